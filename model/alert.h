@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/sample.h"
+
+namespace trainrules {
+
+enum class Severity : uint8_t { kInfo, kWarning, kCritical };
+
+std::span<const std::string_view> SeverityNames();
+std::string_view NameOf(Severity severity);
+
+struct Point {
+  int64_t step = kNoStep;
+  double time = kUnknown;
+  double value = kUnknown;
+};
+
+// The value of another series of the run at the moment of an alert.
+struct Reading {
+  std::string role;  // "loss", "learning_rate" or "grad_norm".
+  std::string name;
+  Point point;
+};
+
+struct AlertContext {
+  int64_t last_good_step = kNoStep;
+  std::string shown;           // The expression that `history` follows.
+  std::vector<Point> history;  // Oldest first; the last is where the alert fired.
+  std::vector<Reading> readings;
+};
+
+// One episode of one rule in one run, however many series take part.
+struct Alert {
+  std::string id;
+  std::string rule;
+  std::string run;
+  Severity severity = Severity::kWarning;
+  int64_t step = kNoStep;
+  int64_t since_step = kNoStep;
+  double time = kUnknown;
+  double since_time = kUnknown;
+  std::optional<Point> resolved;
+  bool ended_by_restart = false;
+  std::vector<Series> series;  // The first offender first.
+  std::string message;
+  std::string advice;
+  AlertContext context;
+  std::string caused_by;  // Another alert's id, or empty.
+};
+
+// The same for the same episode on any machine and in any release.
+std::string AlertId(std::string_view run, std::string_view rule, uint64_t restart,
+                    uint64_t episode);
+
+}  // namespace trainrules

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/alert.h"
+#include "model/problem.h"
+
+namespace trainrules {
+
+// A file or folder that was read.
+struct Source {
+  std::string path;
+  std::string format;
+  std::string run;
+};
+
+struct SkippedFile {
+  std::string path;
+  std::string reason;
+};
+
+struct RuleOutcome {
+  enum class Status : uint8_t { kFired, kPassed, kNoData };
+
+  std::string name;
+  Status status = Status::kNoData;
+  bool required = false;
+  std::string why;
+  std::string needs;  // What to log so that the rule can run.
+  uint64_t series = 0;
+  uint64_t evaluations = 0;
+};
+
+struct RunOutcome {
+  std::string name;
+  uint64_t series = 0;
+  uint64_t samples = 0;
+  int64_t last_step = kNoStep;
+  bool judged = false;  // Some rule had enough data.
+};
+
+enum class Verdict : uint8_t { kPassed, kFailed, kNotJudged };
+
+// Everything that judging the data came to.
+struct Report {
+  std::vector<Source> sources;
+  std::vector<RunOutcome> runs;
+  std::vector<Alert> alerts;
+  std::vector<RuleOutcome> rules;
+  std::vector<Problem> problems;
+  std::vector<std::string> not_judged;  // Why the data cannot pass, alerts aside.
+  Verdict verdict = Verdict::kNotJudged;
+};
+
+struct SeriesSummary {
+  std::string run;
+  Series series;
+  uint64_t points = 0;
+  uint64_t restarts = 0;
+  int64_t first_step = kNoStep;
+  int64_t last_step = kNoStep;
+  DType dtype = DType::kNone;
+  std::optional<std::vector<int64_t>> shape;
+};
+
+// What a set of paths holds.
+struct Inventory {
+  std::vector<Source> sources;
+  std::vector<RunOutcome> runs;
+  std::vector<SeriesSummary> series;
+  std::vector<SkippedFile> skipped;
+  std::vector<Problem> problems;
+};
+
+}  // namespace trainrules
