@@ -1,0 +1,188 @@
+#include "readers/discovery.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "model/format.h"
+#include "model/text.h"
+#include "readers/walk.h"
+
+namespace trainrules {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct FoundFile {
+  FilePlan plan;
+  Claim claim;
+  std::string format;
+  fs::path run_folder;  // Empty where the config names the run.
+  std::string run;
+};
+
+bool IsWithin(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+         folder.end();
+}
+
+std::string WhyUnrecognised(Candidate& file) {
+  if (!file.head().empty()) return "not a known format";
+  return file.error().empty() ? "empty" : file.error();
+}
+
+class Finder {
+ public:
+  Finder(const FolderNamer& name_folder, bool several_sources)
+      : name_folder_(name_folder), several_sources_(several_sources) {}
+
+  void Search(const SourceSpec& source) {
+    Walk walk = WalkPath(source.path);
+    std::error_code ignored;
+    const bool is_folder = fs::is_directory(source.path, ignored);
+    const fs::path root = NormalPath(is_folder ? source.path : source.path.parent_path());
+    bool found_any = false;
+    for (const WalkedFile& walked : walk.files) {
+      Candidate file(walked.path);
+      // Sources may overlap.
+      const auto [entry, is_new] = recognised_.try_emplace(file.absolute().native(), false);
+      if (is_new) entry->second = Offer(file, source, root, walk.skipped);
+      if (is_new && entry->second) result_.bytes += walked.size;
+      found_any = found_any || entry->second;
+    }
+    if (!found_any && walk.failures.empty()) {
+      walk.failures.push_back(source.path.string() + ": " + Contents(walk, is_folder));
+    }
+    std::ranges::move(walk.failures, std::back_inserter(result_.failures));
+    std::ranges::move(walk.skipped, std::back_inserter(result_.skipped));
+  }
+
+  Discovery Finish() {
+    AttachTelemetry();
+    SeparateRunNames();
+    std::stable_sort(files_.begin(), files_.end(), [](const FoundFile& a, const FoundFile& b) {
+      if (a.run != b.run) return NaturalLess(a.run, b.run);
+      if (a.claim.source != b.claim.source) {
+        return NaturalLess(a.claim.source.native(), b.claim.source.native());
+      }
+      return a.claim.order < b.claim.order;
+    });
+    for (size_t i = 0; i < files_.size(); ++i) {
+      FoundFile& file = files_[i];
+      const bool new_run = i == 0 || files_[i - 1].run != file.run;
+      if (new_run) result_.runs.push_back({file.run, {}});
+      if (new_run || files_[i - 1].claim.source != file.claim.source) {
+        result_.runs.back().streams.emplace_back();
+        result_.sources.push_back({file.claim.source.string(), file.format, file.run});
+      }
+      result_.runs.back().streams.back().push_back(std::move(file.plan));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // Returns whether the file is read, by itself or as a part of another.
+  bool Offer(Candidate& file, const SourceSpec& source, const fs::path& root,
+             std::vector<SkippedFile>& skipped) {
+    for (const auto& format : formats_) {
+      std::optional<Claim> claim = format->Recognise(file);
+      if (!claim) continue;
+      if (!claim->note.empty()) {
+        result_.notes.push_back({Problem::Kind::kNote, file.path(), std::nullopt, claim->note});
+      }
+      if (!claim->skip_reason.empty()) {
+        skipped.push_back({file.path(), claim->skip_reason});
+        return false;
+      }
+      if (claim->open) Place(file, std::move(*claim), format->name(), source, root);
+      return true;
+    }
+    skipped.push_back({file.path(), WhyUnrecognised(file)});
+    return false;
+  }
+
+  void Place(const Candidate& file, Claim claim, std::string_view format, const SourceSpec& source,
+             const fs::path& root) {
+    FilePlan plan{file.path(),
+                  file.absolute().lexically_relative(root),
+                  std::move(claim.open),
+                  {.label = claim.label}};
+    // `rules run exp/train exp/validation` is one run; a lone folder's own name tells nothing.
+    fs::path folder = claim.folder;
+    while (IsWithin(folder, root) && (folder != root || several_sources_) &&
+           folder.has_filename() && name_folder_(folder.filename(), plan.origin)) {
+      folder = folder.parent_path();
+    }
+    if (!source.worker.empty()) plan.origin.worker = source.worker;
+    std::string run = IsWithin(folder, root) ? folder.lexically_relative(root).string() : ".";
+    if (!source.run.empty()) {
+      run = source.run;
+      folder.clear();
+    }
+    files_.push_back({std::move(plan), std::move(claim), std::string(format), folder, run});
+  }
+
+  // A GPU log that lies apart from the only run there is belongs to that run.
+  void AttachTelemetry() {
+    const FoundFile* training = nullptr;
+    for (const FoundFile& file : files_) {
+      if (file.claim.telemetry) continue;
+      if (training == nullptr) training = &file;
+      if (training->run != file.run || training->run_folder != file.run_folder) return;
+    }
+    for (FoundFile& file : files_) {
+      if (training == nullptr || !file.claim.telemetry || file.run_folder.empty()) continue;
+      if (file.run_folder != training->run_folder) file.plan.origin.label = file.plan.relative_path;
+      file.run = training->run;
+      file.run_folder = training->run_folder;
+    }
+  }
+
+  // Runs are named from their own source. If two then share a name, or one has two, all are named
+  // from the folder that holds them all.
+  void SeparateRunNames() {
+    std::set<std::pair<std::string, fs::path>> pairs;
+    std::set<std::string> names;
+    std::set<fs::path> folders;
+    for (const FoundFile& file : files_) {
+      if (file.run_folder.empty()) continue;
+      pairs.emplace(file.run, file.run_folder);
+      names.insert(file.run);
+      folders.insert(file.run_folder);
+    }
+    if (names.size() == pairs.size() && folders.size() == pairs.size()) return;
+    fs::path common = *folders.begin();
+    while (!IsWithin(*folders.rbegin(), common)) common = common.parent_path();
+    for (FoundFile& file : files_) {
+      if (!file.run_folder.empty()) file.run = file.run_folder.lexically_relative(common);
+    }
+  }
+
+  static std::string Contents(const Walk& walk, bool is_folder) {
+    if (walk.skipped.empty()) return "the folder is empty";
+    const SkippedFile& first = walk.skipped.front();
+    if (!is_folder) return first.reason;
+    return fmt::format("nothing to read among {}, such as {} ({})",
+                       FormatCount(walk.skipped.size(), "entry", "entries"),
+                       fs::path(first.path).filename().string(), first.reason);
+  }
+
+  const FolderNamer& name_folder_;
+  bool several_sources_;
+  std::vector<std::unique_ptr<Format>> formats_ = AllFormats();
+  std::map<std::string, bool> recognised_;
+  std::vector<FoundFile> files_;
+  Discovery result_;
+};
+
+}  // namespace
+
+Discovery Discover(const std::vector<SourceSpec>& sources, const FolderNamer& name_folder) {
+  Finder finder(name_folder, sources.size() > 1);
+  for (const SourceSpec& source : sources) finder.Search(source);
+  return finder.Finish();
+}
+
+}  // namespace trainrules

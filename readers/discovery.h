@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+#include "readers/format.h"
+
+namespace trainrules {
+
+// A file or folder that the user named.
+struct SourceSpec {
+  std::filesystem::path path;
+  std::string run;     // If set, everything below is this one run.
+  std::string worker;  // If set, the worker of samples that do not record one.
+};
+
+struct FilePlan {
+  std::filesystem::path path;
+  std::string relative_path;  // To the path that the user named.
+  ReaderFactory open;
+  Origin origin;
+};
+
+// Files that are read one after another. Most streams are a single file.
+using StreamPlan = std::vector<FilePlan>;
+
+struct RunPlan {
+  std::string name;
+  std::vector<StreamPlan> streams;
+};
+
+struct Discovery {
+  std::vector<RunPlan> runs;
+  std::vector<Source> sources;
+  std::vector<SkippedFile> skipped;
+  std::vector<Problem> notes;
+  // Named paths with nothing to read, and folders that could not be listed, each with the cause.
+  std::vector<std::string> failures;
+  uint64_t bytes = 0;
+};
+
+// Says whether a folder's name is that of a worker or mode, and so a part of its parent's run.
+// If it is, sets that in the origin.
+using FolderNamer = std::function<bool(const std::string& name, Origin& origin)>;
+
+// Finds the readable files under the sources and groups them into runs, in a fixed order.
+Discovery Discover(const std::vector<SourceSpec>& sources, const FolderNamer& name_folder);
+
+}  // namespace trainrules

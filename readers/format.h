@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "readers/reader.h"
+
+namespace trainrules {
+
+// A file that discovery offers to each format in turn.
+class Candidate {
+ public:
+  explicit Candidate(std::filesystem::path path);
+
+  // As the user would type it.
+  const std::filesystem::path& path() const { return path_; }
+  const std::filesystem::path& absolute() const { return absolute_; }
+  // The first 16 KiB, read on first use. Empty if the file cannot be read: see error().
+  std::string_view head();
+  const std::string& error() const { return error_; }
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path absolute_;
+  std::optional<std::string> head_;
+  std::string error_;
+};
+
+using ReaderFactory = std::function<std::unique_ptr<Reader>(const ReadContext&, const Origin&)>;
+
+// A format's answer for a file that is its own.
+struct Claim {
+  // Empty for a file that is not read by itself: a helper of another file, or one to skip.
+  ReaderFactory open;
+  std::string skip_reason;
+  std::string note;  // Said with the results, where a user should know that the file is left out.
+
+  std::filesystem::path source;  // What users know it as: the file, or the folder of a trial.
+  std::filesystem::path folder;  // Absolute. Its place decides the run, worker and mode.
+  std::string label;
+  // Files of one source are read one after another, in this order and then by name.
+  int64_t order = 0;
+  // Readings of the machine rather than the model, which belong to whichever run was going on.
+  bool telemetry = false;
+
+  static Claim Skipped(std::string reason) { return {.skip_reason = std::move(reason)}; }
+};
+
+// Recognises one format. An object serves one discovery, and may remember what it was offered.
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  virtual std::string_view name() const = 0;
+  // What is looked for, in words for an error message.
+  virtual std::string_view description() const = 0;
+  virtual std::optional<Claim> Recognise(Candidate& file) = 0;
+};
+
+// Every format, the most particular first. A new format is a folder and a line in formats.cc.
+std::vector<std::unique_ptr<Format>> AllFormats();
+
+// Absolute, with no dots and no trailing slash. Links are kept, since their names can matter.
+std::filesystem::path NormalPath(const std::filesystem::path& path);
+
+}  // namespace trainrules

@@ -1,0 +1,16 @@
+#include "readers/format.h"
+#include "readers/gpu/smi_csv.h"
+#include "readers/smdebug/trial_format.h"
+#include "readers/tfevents/event_format.h"
+
+namespace trainrules {
+
+std::vector<std::unique_ptr<Format>> AllFormats() {
+  std::vector<std::unique_ptr<Format>> formats;
+  formats.push_back(MakeSmdebugFormat());
+  formats.push_back(MakeTensorBoardFormat());
+  formats.push_back(MakeSmiCsvFormat());
+  return formats;
+}
+
+}  // namespace trainrules

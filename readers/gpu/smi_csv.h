@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "readers/format.h"
+
+namespace trainrules {
+
+// The output of `nvidia-smi --query-gpu=... --format=csv`, with its header.
+std::unique_ptr<Format> MakeSmiCsvFormat();
+
+}  // namespace trainrules

@@ -1,0 +1,47 @@
+#include "readers/io/crc32c.h"
+
+#include <isa-l/crc.h>
+
+#include <algorithm>
+
+namespace trainrules {
+namespace {
+
+// Polynomials over GF(2) in the CRC's reflected order: the top bit is the constant term.
+constexpr uint32_t kOne = 0x80000000U;
+constexpr uint32_t kPolynomial = 0x82F63B78U;
+
+uint32_t Multiply(uint32_t left, uint32_t right) {
+  uint32_t product = 0;
+  for (uint32_t term = kOne; term != 0; term >>= 1) {
+    if ((left & term) != 0) product ^= right;
+    right = (right >> 1) ^ ((right & 1) != 0 ? kPolynomial : 0);
+  }
+  return product;
+}
+
+}  // namespace
+
+uint32_t Crc32c(std::string_view bytes, uint32_t before) {
+  constexpr size_t kLongestCall = size_t{1} << 30;  // ISA-L takes the length as an int.
+  uint32_t state = ~before;
+  while (!bytes.empty()) {
+    const size_t length = std::min(bytes.size(), kLongestCall);
+    // ISA-L only reads the buffer, but its signature is not const.
+    auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
+    state = crc32_iscsi(data, static_cast<int>(length), state);
+    bytes.remove_prefix(length);
+  }
+  return ~state;
+}
+
+uint32_t JoinCrc32c(uint32_t first, uint32_t second, uint64_t second_length) {
+  // Appending n bytes multiplies the first CRC by x^(8n).
+  for (uint32_t power = kOne >> 8; second_length != 0; second_length >>= 1) {
+    if ((second_length & 1) != 0) first = Multiply(first, power);
+    power = Multiply(power, power);
+  }
+  return first ^ second;
+}
+
+}  // namespace trainrules

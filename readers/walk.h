@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+
+namespace trainrules {
+
+struct WalkedFile {
+  std::filesystem::path path;
+  uint64_t size = 0;
+};
+
+struct Walk {
+  std::vector<WalkedFile> files;  // Regular files, in natural order.
+  std::vector<SkippedFile> skipped;
+  std::vector<std::string> failures;
+};
+
+// Lists `root` or all below it. Links are followed, and each file and folder is visited once.
+Walk WalkPath(const std::filesystem::path& root);
+
+}  // namespace trainrules

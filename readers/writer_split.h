@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "readers/series_table.h"
+
+namespace trainrules {
+
+// Tells a job that restarted from ranks that share a folder. Both write one tag to several files.
+// After a restart the old file stays silent; if it writes again, the files are different workers,
+// and mixing them would look like a restart at every step.
+class WriterSplit {
+ public:
+  // `writers` names each stream, should it turn out to be a worker of its own.
+  WriterSplit(SeriesTable& table, std::vector<std::string> writers)
+      : table_(table), writers_(std::move(writers)) {}
+
+  // The series that a sample from `stream` belongs to. Call it in the order of the samples.
+  const Series* Resolve(const Series* series, size_t stream) {
+    const bool same_writer = series->index < owners_.size() && owners_[series->index] == stream;
+    return same_writer ? series : ChangeWriter(series, stream);
+  }
+
+ private:
+  static constexpr size_t kNobody = SIZE_MAX;
+
+  const Series* ChangeWriter(const Series* series, size_t stream);
+
+  SeriesTable& table_;
+  std::vector<std::string> writers_;
+  std::vector<size_t> owners_;  // By series index.
+  // By series index and a stream that lost it: that stream's own series, once it has written again.
+  std::map<std::pair<uint32_t, size_t>, const Series*> displaced_;
+};
+
+}  // namespace trainrules
