@@ -1,0 +1,138 @@
+#include "engine/alerts/trigger.h"
+
+#include <algorithm>
+#include <boost/circular_buffer.hpp>
+
+namespace trainrules {
+namespace {
+
+constexpr size_t kHistoryPoints = 24;
+
+bool AllCovered(const std::vector<Span>& spans, const Stretch& stretch, const Sample& now) {
+  return std::ranges::all_of(spans,
+                             [&](const Span& span) { return span.IsCoveredBy(stretch, now); });
+}
+
+std::vector<NodeId> TextInputs(const Case& source) {
+  std::vector<NodeId> inputs = source.message.Inputs();
+  std::ranges::copy(source.advice.Inputs(), std::back_inserter(inputs));
+  return inputs;
+}
+
+// The name under which a rule reads a node, or "" if it is computed.
+std::string InputName(const Query& query, NodeId id) {
+  const Node& node = query.program[id];
+  if (node.op == Op::kValue) return "value";
+  if (node.op == Op::kStatistic) return std::string(NameOf(static_cast<Statistic>(node.index)));
+  return node.op == Op::kJoined ? query.joins[static_cast<size_t>(node.index)].name.text : "";
+}
+
+}  // namespace
+
+struct Trigger::State {
+  Stretch age;
+  Stretch holding;  // Of the condition being true.
+  Stretch clear;    // Of its being false while firing.
+  Stretch onset;
+  int64_t last_good_step = kNoStep;
+  bool firing = false;
+  boost::circular_buffer<Point> history{kHistoryPoints};
+};
+
+Trigger::Trigger(const Case& source, std::vector<Transition>& transitions)
+    : case_(source),
+      transitions_(transitions),
+      evaluation_(source.query, {source.when, source.onset, source.show}, TextInputs(source),
+                  [this](std::span<const Row> rows, Machine& machine) { OnBlock(rows, machine); }) {
+  for (const NodeId id : source.query.program.Closure({source.when})) {
+    if (!InputName(source.query, id).empty()) inputs_.emplace_back(id, false);
+  }
+}
+
+Trigger::~Trigger() = default;
+
+void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
+  states_.resize(evaluation_.member_count());
+  coverage_.evaluations += rows.size();
+  if (!coverage_.decided) NoteKnownInputs(rows.size(), machine);
+  const double* when = machine.Column(case_.when);
+  const double* onset = machine.Column(case_.onset);
+  const double* show = machine.Column(case_.show);
+
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const Sample& sample = rows[i].sample;
+    State& state = states_[rows[i].member];
+    if (rows[i].rewinds) Rewind(state, rows[i]);
+    state.age.Extend(sample);
+    state.history.push_back({sample.step, sample.time, show[i]});
+    // Unknown changes nothing: it neither starts nor ends anything.
+    if (onset[i] == 0) {
+      state.onset.points = 0;
+      state.last_good_step = sample.step;
+    } else if (onset[i] == 1) {
+      state.onset.Extend(sample);
+    }
+    if (!case_.after.empty() && !AllCovered(case_.after, state.age, sample)) {
+      coverage_.warming_up = true;
+    } else if (when[i] == 0) {
+      coverage_.decided = true;
+      state.holding.points = 0;
+      if (!state.firing) continue;
+      state.clear.Extend(sample);
+      state.firing = !AllCovered(case_.resolve_after, state.clear, sample);
+      if (!state.firing) transitions_.push_back({Transition::Kind::kResolved, &case_, rows[i]});
+    } else if (when[i] == 1) {
+      coverage_.held = true;
+      state.clear.points = 0;
+      state.holding.Extend(sample);
+      if (!state.firing && AllCovered(case_.hold, state.holding, sample)) {
+        Fire(state, rows[i], i, machine);
+      }
+    }
+  }
+}
+
+void Trigger::Rewind(State& state, const Row& row) {
+  const int64_t step = row.sample.step;
+  if (state.firing) transitions_.push_back({Transition::Kind::kRestarted, &case_, row});
+  while (!state.history.empty() && state.history.back().step >= step) state.history.pop_back();
+  if (state.age.step >= step) state.age = {};
+  if (state.last_good_step >= step) state.last_good_step = kNoStep;
+  state.holding = state.clear = state.onset = {};
+  state.firing = false;
+}
+
+void Trigger::Fire(State& state, const Row& row, size_t index, Machine& machine) {
+  state.firing = true;
+  coverage_.decided = true;
+  machine.RunLazy();
+  const auto value_of = [&](NodeId node) { return machine.Column(node)[index]; };
+  const Program& program = case_.query.program;
+  transitions_.push_back(
+      {Transition::Kind::kFired,
+       &case_,
+       row,
+       state.onset.points > 0 ? state.onset : state.holding,
+       case_.message.Render(program, row.sample, value_of),
+       case_.advice.Render(program, row.sample, value_of),
+       {state.last_good_step, case_.show_text, {state.history.begin(), state.history.end()}}});
+}
+
+void Trigger::NoteKnownInputs(size_t rows, const Machine& machine) {
+  for (auto& [id, known] : inputs_) {
+    known = known || std::ranges::any_of(std::span(machine.Column(id), rows), IsKnown);
+  }
+}
+
+Coverage Trigger::coverage() const {
+  Coverage coverage = coverage_;
+  for (const State& state : states_) {
+    coverage.most_points = std::max(coverage.most_points, state.age.points);
+  }
+  for (const auto& [id, known] : inputs_) {
+    (known ? coverage.known_inputs : coverage.unknown_inputs).push_back(InputName(case_.query, id));
+  }
+  return coverage;
+}
+
+}  // namespace trainrules

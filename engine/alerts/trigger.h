@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/eval/evaluation.h"
+#include "model/alert.h"
+
+namespace trainrules {
+
+// One series began or ceased to offend against one case of a rule.
+struct Transition {
+  enum class Kind : uint8_t { kFired, kResolved, kRestarted };
+
+  Kind kind = Kind::kFired;
+  const Case* source = nullptr;
+  Row row;  // Its tensor is no longer valid.
+  // For kFired:
+  Stretch onset;
+  std::string message;
+  std::string advice;
+  AlertContext context;
+};
+
+// How far a case could be judged.
+struct Coverage {
+  uint64_t evaluations = 0;
+  bool decided = false;  // It fired, or its condition was false at some point.
+  bool held = false;     // Its condition was true at some point.
+  bool warming_up = false;
+  uint64_t most_points = 0;
+  // Of what the condition reads of each point, what was ever known and what never was.
+  std::vector<std::string> known_inputs;
+  std::vector<std::string> unknown_inputs;
+};
+
+// Judges one case of a rule on one run. Each series goes from quiet to pending to firing and back.
+class Trigger {
+ public:
+  Trigger(const Case& source, std::vector<Transition>& transitions);
+  Trigger(const Trigger&) = delete;
+  Trigger& operator=(const Trigger&) = delete;
+  ~Trigger();
+
+  Evaluation& evaluation() { return evaluation_; }
+  const Evaluation& evaluation() const { return evaluation_; }
+  Coverage coverage() const;
+
+ private:
+  struct State;
+
+  void OnBlock(std::span<const Row> rows, Machine& machine);
+  void Rewind(State& state, const Row& row);
+  void Fire(State& state, const Row& row, size_t index, Machine& machine);
+  void NoteKnownInputs(size_t rows, const Machine& machine);
+
+  const Case& case_;
+  std::vector<Transition>& transitions_;
+  Evaluation evaluation_;
+  std::vector<State> states_;  // By member.
+  Coverage coverage_;
+  std::vector<std::pair<NodeId, bool>> inputs_;  // With whether each was ever known.
+};
+
+}  // namespace trainrules

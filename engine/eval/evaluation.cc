@@ -1,0 +1,55 @@
+#include "engine/eval/evaluation.h"
+
+#include <algorithm>
+
+namespace trainrules {
+
+Evaluation::Evaluation(const Query& query, const std::vector<NodeId>& eager,
+                       const std::vector<NodeId>& lazy, BlockSink sink)
+    : query_(query), sink_(std::move(sink)), machine_(query.program, eager, lazy) {
+  for (const SeriesJoin& join : query.joins) {
+    joiners_.emplace_back(query.program, join, static_cast<int>(joiners_.size()),
+                          machine_.joined_nodes());
+  }
+  if (std::vector<Scope> scopes = machine_.Scopes(); !scopes.empty()) {
+    gate_.emplace(std::move(scopes), machine_.joined_nodes().size());
+  }
+}
+
+void Evaluation::Offer(const Series& series, std::vector<Destination>& destinations) {
+  for (Joiner& joiner : joiners_) {
+    if (const auto member = joiner.Offer(series))
+      destinations.push_back({&joiner.inbox(), *member});
+  }
+  if (!query_.Selects(series)) return;
+  destinations.push_back({&arrived_.rows, machine_.AddMember(series)});
+  ++member_count_;
+  for (Joiner& joiner : joiners_) joiner.AddReader(series);
+  if (gate_) gate_->AddMember(series);
+}
+
+void Evaluation::Advance(bool at_end) {
+  arrived_.joined.resize(arrived_.rows.size() * machine_.joined_nodes().size());
+  for (Joiner& joiner : joiners_) joiner.Fill(arrived_);
+  if (gate_) {
+    gate_->Admit(arrived_, released_);
+    if (at_end) gate_->ReleaseAll(released_);
+  }
+  Evaluate(gate_ ? released_ : arrived_);
+  arrived_.Clear();
+  released_.Clear();
+}
+
+void Evaluation::Evaluate(const RowTable& table) {
+  constexpr size_t kBlockRows = 200;  // A block's rows and columns stay in the nearest caches.
+  const std::span<const Row> rows = table.rows;
+  for (size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
+    end = std::min(begin + kBlockRows, rows.size());
+    while (gate_ && end < rows.size() && !rows[end].opens_step) ++end;
+    const std::span<const Row> block = rows.subspan(begin, end - begin);
+    machine_.Run(block, table.joined.data() + begin * machine_.joined_nodes().size());
+    sink_(block, machine_);
+  }
+}
+
+}  // namespace trainrules

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "engine/eval/gate.h"
+#include "engine/eval/joiner.h"
+#include "engine/rule.h"
+
+namespace trainrules {
+
+// Where the rows of one series go for one use of it.
+struct Destination {
+  std::vector<Row>* inbox = nullptr;
+  uint32_t member = 0;
+};
+
+// One query at work on one run: rows arrive, take their joined values, wait for their peers if
+// the query looks across series, and are evaluated.
+class Evaluation {
+ public:
+  // Called with each evaluated block, while the machine's columns hold its results.
+  using BlockSink = std::function<void(std::span<const Row>, Machine&)>;
+
+  Evaluation(const Query& query, const std::vector<NodeId>& eager, const std::vector<NodeId>& lazy,
+             BlockSink sink);
+  Evaluation(const Evaluation&) = delete;
+  Evaluation& operator=(const Evaluation&) = delete;
+
+  // Appends where the rows of a new series should go, if anywhere.
+  void Offer(const Series& series, std::vector<Destination>& destinations);
+  // Evaluates what has arrived. With `at_end`, nothing waits any longer.
+  void Advance(bool at_end);
+
+  size_t member_count() const { return member_count_; }
+  uint64_t late_rows() const { return gate_ ? gate_->late_rows() : 0; }
+  void ListHeld(std::vector<uint64_t>& sequences) const {
+    if (gate_) gate_->ListHeld(sequences);
+  }
+
+ private:
+  void Evaluate(const RowTable& table);
+
+  const Query& query_;
+  BlockSink sink_;
+  Machine machine_;
+  std::deque<Joiner> joiners_;
+  std::optional<Gate> gate_;
+  size_t member_count_ = 0;
+  RowTable arrived_;
+  RowTable released_;
+};
+
+}  // namespace trainrules

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/language/term.h"
+
+namespace trainrules {
+
+// Resolves names, checks types and adds expressions to a program. All members throw LanguageError.
+class Compiler {
+ public:
+  explicit Compiler(Program& program) : program_(program) {}
+
+  // Gives a name to an expression, which is compiled on first use, so order does not matter.
+  // It hides a statistic of that name: new statistics then never break a rule.
+  void Define(const SourceText& name, Syntax expression);
+  // Makes `name.value` and the like refer to the next join.
+  void DefineJoin(const SourceText& name);
+  // Compiles every definition, used or not, so that none hides an error.
+  void CheckDefinitions();
+
+  Operand Compile(const Syntax& syntax);
+
+  Program& program() { return program_; }
+
+ private:
+  struct Definition {
+    Syntax syntax;
+    std::optional<Term> term;
+    bool in_progress = false;
+  };
+
+  void CheckNewName(const SourceText& name) const;
+  Term CompileTerm(const Syntax& syntax);
+  Term CompileName(const Syntax& syntax);
+  Term CompileMember(const Syntax& syntax);
+  Term CompileUnit(const Syntax& syntax);
+  Term CompileArguments(const Syntax& syntax);
+  Term Resolve(Definition& definition, const Syntax& use);
+  std::optional<Term> Field(std::string_view name);
+
+  Program& program_;
+  std::map<std::string, Definition> definitions_;
+  std::vector<std::string> joins_;
+  int depth_ = 0;
+};
+
+}  // namespace trainrules

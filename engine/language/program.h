@@ -1,0 +1,133 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/language/span.h"
+#include "engine/selector.h"
+
+namespace trainrules {
+
+using NodeId = int;
+inline constexpr NodeId kNoNode = -1;
+
+// Every value is a double: conditions are 0, 1 or unknown, and texts are indexes into a table.
+enum class Op : uint8_t {
+  kConstant,
+  // Of the point.
+  kValue,
+  kStep,
+  kTime,
+  kStatistic,  // `index` is the Statistic.
+  kDType,
+  kDTypeMax,
+  kDTypeMinNormal,
+  kFact,    // Whether the series fits Program::facts[index].
+  kJoined,  // The latest value that args[0] took on the series of join number `index`.
+  // Of the arguments alone. See operations.h.
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kModulo,
+  kPower,
+  kLeast,
+  kGreatest,
+  kBitAnd,
+  kLess,
+  kLessOrEqual,
+  kEqual,
+  kAnd,
+  kOr,
+  kNot,
+  kNegate,
+  kAbs,
+  kSqrt,
+  kExp,
+  kLog,
+  kLog2,
+  kLog10,
+  kFloor,
+  kCeil,
+  kRound,
+  kIsKnown,
+  kIsFinite,
+  kIsNan,
+  kCoalesce,
+  kIf,
+  // Of the series' history.
+  kWindow,
+  kFirst,
+  kPrevious,  // `constant` points back.
+  kStreak,
+  kStepsSince,
+  kEma,  // `constant` is the newest point's weight.
+  // Of several series at one step.
+  kAcross,
+};
+
+constexpr bool IsElementwise(Op op) { return op >= Op::kAdd && op <= Op::kIf; }
+constexpr bool HasMemory(Op op) { return op >= Op::kWindow && op <= Op::kEma; }
+
+enum class Aggregate : uint8_t { kCount, kSum, kMean, kStd, kMin, kMax, kQuantile, kMad, kSlope };
+enum class Reach : uint8_t { kLatest, kFirst, kSoFar };
+enum class Scope : uint8_t { kLayers, kWorkers, kDevices };
+
+struct Node {
+  Op op = Op::kConstant;
+  std::array<NodeId, 3> args = {kNoNode, kNoNode, kNoNode};
+  uint64_t constant_bits = 0;  // Bits, so that nodes with NaN in them can be compared.
+  int index = 0;
+  Aggregate aggregate = Aggregate::kCount;  // For kQuantile, `constant` is the quantile.
+  Reach reach = Reach::kLatest;
+  Scope scope = Scope::kLayers;
+  Span span;
+  Span at_least;
+
+  double constant() const { return std::bit_cast<double>(constant_bits); }
+  void set_constant(double value) { constant_bits = std::bit_cast<uint64_t>(value); }
+
+  friend auto operator<=>(const Node&, const Node&) = default;
+};
+
+// All the expressions of one rule, as a graph in which arguments come before their users and
+// equal expressions are one node.
+class Program {
+ public:
+  // Folds constants, and moves history over a joined series onto that series' own points.
+  NodeId Add(Node node);
+  NodeId AddConstant(double value);
+  NodeId AddOperation(Op op, NodeId a, NodeId b = kNoNode, NodeId c = kNoNode) {
+    return Add({.op = op, .args = {a, b, c}});
+  }
+  NodeId AddFact(Selector fact);
+  NodeId AddText(const std::string& text);
+
+  const Node& operator[](NodeId id) const { return nodes_[static_cast<size_t>(id)]; }
+  size_t size() const { return nodes_.size(); }
+  const Selector& fact(int index) const { return facts_[static_cast<size_t>(index)]; }
+  const std::string& text(double value) const { return texts_.at(static_cast<size_t>(value)); }
+
+  // The nodes that `roots` need on the same series, in order. It stops at joins.
+  std::vector<NodeId> Closure(const std::vector<NodeId>& roots) const;
+
+ private:
+  static constexpr int kOnNothing = -2;
+  static constexpr int kOnOwnSeries = -1;
+
+  // The join that a node depends on alone, or one of the two constants above.
+  int DependencyOf(const Node& node) const;
+  NodeId WithoutJoins(NodeId id, std::map<NodeId, NodeId>& done);
+
+  std::vector<Node> nodes_;
+  std::vector<int> dependencies_;
+  std::map<Node, NodeId> ids_;
+  std::vector<Selector> facts_;
+  std::vector<std::string> texts_;
+};
+
+}  // namespace trainrules

@@ -1,0 +1,89 @@
+#include "engine/no_data.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/format.h"
+#include "model/text.h"
+
+namespace trainrules {
+namespace {
+
+std::string Lengths(const std::vector<Span>& spans) {
+  std::vector<std::string> parts;
+  parts.reserve(spans.size());
+  for (const Span& span : spans) parts.push_back(Describe(span));
+  return Join(parts, " and ");
+}
+
+bool HasFallbacks(const Case& source) {
+  const Program& program = source.query.program;
+  return std::ranges::any_of(program.Closure({source.when}), [&](NodeId id) {
+    return program[id].op == Op::kCoalesce || program[id].op == Op::kIsKnown;
+  });
+}
+
+}  // namespace
+
+std::string WhyNothingSelected(std::span<const Selector> select,
+                               const std::vector<const Series*>& all_series, bool suggest) {
+  if (select.empty() || all_series.empty()) return "there is no series";
+  std::vector<std::string> parts;
+  std::string wanted;
+  for (const Selector& selector : select) {
+    parts.push_back(Describe(selector));
+    if (!selector.regexes.empty()) wanted = selector.regexes.front().text();
+    if (!selector.names.empty()) wanted = selector.names.front();
+  }
+  std::string why = "no series matches: " + Join(parts, ", ");
+
+  std::vector<std::string> candidates;
+  for (const Series* series : all_series) {
+    if (wanted.empty()) {
+      std::ranges::copy(series->collections, std::back_inserter(candidates));
+    } else {
+      candidates.push_back(series->name);
+    }
+  }
+  if (!suggest || candidates.empty()) return why;
+  if (wanted.empty()) {
+    const auto& collections = select.front().collections;
+    return why + "; the run has " +
+           Join(NearestWords(collections.empty() ? "" : collections.front(), candidates, 8), ", ");
+  }
+  std::erase(wanted, '*');
+  return why + "; the nearest names are " + Join(NearestWords(wanted, candidates, 3), ", ");
+}
+
+std::string WhyNoData(const Rule& rule, const std::vector<Coverage>& coverage,
+                      const std::vector<const Series*>& all_series) {
+  const auto fullest = std::ranges::max_element(coverage, {}, &Coverage::evaluations);
+  if (fullest == coverage.end()) return "";
+  if (fullest->evaluations == 0) {
+    // What several cases share is the rule's own selector, which comes first.
+    const std::span<const Selector> select = rule.cases.front().query.select;
+    // A built-in without its data is ordinary; a user's rule without it is often a typo.
+    return WhyNothingSelected(rule.cases.size() == 1 ? select : select.first(1), all_series,
+                              /*suggest=*/rule.spec.required);
+  }
+
+  const Case& source = rule.cases[static_cast<size_t>(fullest - coverage.begin())];
+  const std::string points = FormatCount(fullest->most_points, "point");
+  if (fullest->held) {
+    return fmt::format("its condition holds, but the data ({}) ends before it has held for {}",
+                       points, Lengths(source.hold));
+  }
+  if (!fullest->unknown_inputs.empty() &&
+      (fullest->known_inputs.empty() || !HasFallbacks(source))) {
+    return "the selected series do not give " +
+           Join(NearestWords("", fullest->unknown_inputs, 8), " or ");
+  }
+  if (fullest->warming_up) {
+    return fmt::format("the data ({}) is too short for a warm-up of {}", points,
+                       Lengths(source.after));
+  }
+  return fmt::format("too little usable data: its longest series has {}", points);
+}
+
+}  // namespace trainrules
