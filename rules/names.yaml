@@ -1,0 +1,145 @@
+# What series mean, by their names.
+#
+# Patterns are Perl regular expressions, searched in the name written as lower-case words:
+# "Loss/train" is "loss train", "fc1.weight/grad" is "fc1 weight grad", "MSELoss" is "mse loss".
+# A line break after `|` is dropped.
+
+# The first entry that fits wins. It fits if every `match` is found and no `unless`.
+# `of` is scalar, tensor (histograms too), device (a reading of one GPU) or any.
+series:
+  - {collections: [hyperparameters], of: any, match: '^(hyperparameters|hparams?|hp|config) '}
+  - {collections: [trees], of: any, match: '^trees '}
+  - {collections: [feature_importance], of: any, match: '^(feature importance|(average|full) shap) '}
+
+  # The machine
+  - collections: [gpu_utilization, telemetry]  # Percent.
+    of: scalar
+    match: '^(utilization gpu|sm|dcgm fi dev gpu util|(system )?gpu \d+ gpu)$|\bgpu ?(\d+ )?util(i[sz]ation)?\b'
+    unless: '\bmem(ory)?\b'
+  - collections: [gpu_memory_used, telemetry]  # MiB.
+    of: device
+    match: '^(memory used( mib)?|fb|dcgm fi dev fb used)$'
+  - {collections: [gpu_memory_total, telemetry], of: device, match: '^memory total( mib)?$'}
+  - {collections: [telemetry], of: device}
+  - {collections: [telemetry], of: scalar, match: '^(system|sys) '}
+
+  # Scalars
+  - collections: [loss_scale]
+    of: scalar
+    match: '\b(loss|grad|gradient|amp) ?scal(e|er|ing)\b|\bscaler\b'
+  - collections: [learning_rate]
+    of: scalar
+    match: '\b(lr\d*|learning ?rates?)\b'
+    unless: '\b(loss|psnr)\b'
+  - collections: [grad_norm]  # Of all parameters together, so no word names a layer.
+    of: scalar
+    match:
+      - '\b(grad(ient)?s? ?(l?2 (0 )?)?norms?|gnorm|global norm|norms? grad(ient)?s?)\b|^norm$'
+      - >-
+        ^((grad(ient)?s?|(g|grad)?norms?|l?2|0|total|global|all|overall|model|train(ing)?|optim(izer)?|
+        (pre|post|before|after|un) ?(clip(ped|ping)?)?|clip(ped|ping)?|raw|step|epoch|batch|scalar|
+        metrics?|stats|charts|loss(es)?|debug|vs|samples|tokens)( |$))+$
+  - collections: [gradients]
+    of: scalar
+    match: &gradient_word '\b(grad(ient)?s?|gradnorm|gnorm)\b'
+    unless: &not_a_tensor_statistic >-
+      \b(loss|penalty|accum\w*|clip\w*|steps?|ratio|noise|count|num|overflow|skip\w*|time|decay|coef\w*|
+      zeros?|sparsity|nans?|infs?|frac\w*|percent|cos\w*|sim\w*|snr|updates?|change|lambda)\b
+    is_statistic: true
+  - collections: [weight_norm]
+    of: scalar
+    match: '^((train|total|global|model|optim) )*(weights?|params?|parameters?) ?norm$|^pnorm$'
+  - collections: [weights]
+    of: scalar
+    match:
+      - '\b(weights?|kernel|bias|params?|parameters?)\b'
+      - '\b(norms?|l2|rms|mean|std|stddev|min|max)\b'
+    unless: *not_a_tensor_statistic
+    is_statistic: true
+  - collections: [hyperparameters]
+    of: scalar
+    match: '\bloss (weight|coef\w*|lambda|factor|multiplier)\b|\b(weight decay|momentum|batch size)\b'
+  - collections: [summaries]  # Figures about a whole run, and no curve.
+    of: scalar
+    match: '\b(best|lowest|min(imum)? (val|valid|loss))\b|^train (train \w+|total flos)'
+  - collections: [total_loss, losses]  # Nothing in the name says that it is a part.
+    of: scalar
+    match:
+      - &loss_word '\b(\w*loss\d*|trl|tel|nll|xent|cross ?entropy)\b'
+      - >-
+        ^((loss(es)?|logloss|trl|tel|total|global|avg|average|mean|running|lm|train(ing)?|val(id(ation)?)?|
+        eval(uation)?|test|step|epoch|batch|iter(ations?)?|scalar|metrics|vs|samples|tokens)( |$))+$|
+        loss output \d+$
+  - {collections: [losses], of: scalar, match: *loss_word, unless: '\b(time|count|num|spikes?)\b'}
+  - collections: [throughput]
+    of: scalar
+    match: '\b(per (second|sec|s)|(step|samples|tokens|images|it)s? (sec|s)|throughput|fps|tps|wps|ups|sps|tflops|mfu)\b'
+  - {collections: [data_time], of: scalar, match: '\bdata ?(time|load(ing|er))\b'}
+  - collections: [step_time]
+    of: scalar
+    match: '\b((step|iter(ation)?|batch) time|time (per|this) (step|iter(ation)?|batch)|step avg|end to end)\b|^time$'
+  - {collections: [rewards, metrics], of: scalar, match: '\b(rewards?|rew|returns?)\b'}
+  - collections: [metrics]  # Scores are NaN for an empty class, which is no fault.
+    of: scalar
+    match: >-
+      \b(acc(uracy)?\d*|top ?\d+|precision|recall|specificity|sensitivity|f1|f ?beta|fscore|scores?|
+      (roc ?|pr ?)?auc\w*|auroc|m? ?a[pr](\d+|[sml])?|m? ?iou|io u|dice|jaccard|[wc]er|bleu\w*|rouge\w*|
+      meteor|ppl|perplexity|psnr|ssim|fid|ndcg|mrr|mcc|kappa|r2|r?mse|ma[ep]|mape|err(or)?|corr\w*|
+      pearson\w*|spearman\w*|entropy|kl|explained variance|false (posi|nega)tives?|class(es)?|metrics?|
+      bbox|segm|rollout|episodes?|episodic)\b
+  - {collections: [losses], of: scalar, match: '\blosses\b'}
+  - collections: [counters]
+    of: scalar
+    match: '\b(epochs?|steps?|batch|iter(ations?)?|updates|timesteps|tokens|samples|runtime|eta seconds)$'
+    unless: '\w \w+ (epoch|step)$|\bvs\b'
+
+  # Tensors
+  - {collections: [gradients], of: tensor, match: *gradient_word}
+  - collections: [optimizer_variables]
+    of: any
+    match: '\b(exp avg|momentum buffer)\b|^(optimizer|optimizer states|adam\w*|sgd|rmsprop) '
+  - collections: [activations]
+    of: tensor
+    match: '\b(activations?|acts?|logits)\b(?! (weight|kernel|bias))|\w (out|outputs?|inputs?)( \d+)?( histogram)?$'
+    unless: '^(weights?|params?|parameters?) '
+  - {collections: [biases], of: tensor, match: '\bbias(es)?\b'}
+  - collections: [weights]
+    of: tensor
+    match: '\b(weights?|kernel|params?|parameters?|embeddings?|gamma|beta|running (mean|var)|moving (mean|variance))\b'
+  - {collections: [labels], of: tensor, match: '\b(labels?|targets?)\b'}
+  - {collections: [predictions], of: tensor, match: '\b(predictions?|preds?)\b'}
+  - {collections: [inputs], of: tensor, match: '^inputs?\b'}
+  - {collections: [losses], of: tensor, match: *loss_word}
+  - {collections: [metrics], of: tensor, match: '\b(class(es)?|scores?|iou|acc(uracy)?|precision|recall|ap)\b'}
+
+# Which statistic an `is_statistic` scalar is. The first that is found wins, and "norm" comes last
+# because layers have it in their names. With none, the scalar counts as a tensor of one element.
+statistics:
+  abs_mean: '\b(abs ?mean|mean ?abs|abs avg|avg abs|mean magnitude)\b'
+  abs_max: '\b(abs ?max|max ?abs|amax|linf)\b'
+  rms: '\brms\b(?! norm)'
+  std: '\b(std|stddev|stdev)\b'
+  variance: '\b(var|variance)\b'
+  mean: '\b(mean|avg)\b(?!.* norm$)'
+  min: '\bmin\b'
+  max: '\bmax\b(?!.* norm$)'
+  l1: '\bl1\b'
+  l2: '\b(norms?|l2|gradnorm|gnorm)\b'
+
+# Modes, where the files record none. The first that is found wins.
+scalar_modes:
+  eval: '\b(val|valid|validation|eval|evaluation|test|tel)\b|^dev '
+  predict: '\b(predict|inference)\b'
+  train: '\b(train|training|learn|trl)\b'
+# A layer may be called "val" or "test", so for tensors only the first word counts.
+tensor_modes:
+  eval: '^(val|valid|validation|eval|evaluation|test) '
+  train: '^(train|training) '
+
+# Folders that are parts of their parent's run.
+mode_folders:
+  train: '^(train|training|learn)$'
+  eval: '^(val|valid|validation|eval|evaluation|test)$'
+  predict: '^predict$'
+worker_folders:
+  - '^((global|local) )?(rank|worker|node|host|replica|process|proc|algo) ?\d+$'
