@@ -1,0 +1,45 @@
+#include <fmt/core.h>
+
+#include "cli/commands/target.h"
+#include "model/format.h"
+#include "model/text.h"
+
+namespace trainrules {
+namespace {
+
+ExitCode Check(const Invocation& invocation) {
+  const std::string& path = invocation.operands[0];
+  const Config config = LoadConfigAndWarn(path, invocation);
+  Console& console = invocation.console;
+  if (config.sources.empty()) {
+    console.err << "rules: warning: the config has no 'sources', so it serves only with --config\n";
+  }
+  // The job that will write them may not have started.
+  for (const SourceSpec& source : config.sources) {
+    if (std::error_code ignored; !std::filesystem::exists(source.path, ignored)) {
+      console.err << "rules: warning: " << Printable(source.path.string()) << " does not exist\n";
+    }
+  }
+  std::vector<std::string> names;
+  names.reserve(config.rules.size());
+  for (const Rule& rule : config.rules) names.push_back(rule.spec.name);
+  console.out << fmt::format(
+      "{} is valid: {}, {}{}\n", Printable(path), FormatCount(config.sources.size(), "source"),
+      FormatCount(names.size(), "rule"), names.empty() ? "" : " (" + Join(names, ", ") + ")");
+  return kExitPassed;
+}
+
+}  // namespace
+
+Command CheckCommand() {
+  return {"check",
+          "CONFIG",
+          1,
+          1,
+          "Validate a config",
+          "It is parsed, and every expression and message is type-checked. No data is read.",
+          {},
+          Check};
+}
+
+}  // namespace trainrules

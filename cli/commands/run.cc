@@ -1,0 +1,50 @@
+#include "cli/commands/target.h"
+#include "cli/config/embedded.h"
+#include "cli/judging.h"
+#include "outputs/json.h"
+#include "outputs/report_text.h"
+
+namespace trainrules {
+namespace {
+
+ExitCode Run(const Invocation& invocation) {
+  Target target(invocation, invocation.operands);
+  if (const std::string fail_on = invocation.Value("fail-on"); !fail_on.empty()) {
+    target.config().fail_on = ParseFailOn({fail_on});
+  }
+  target.ShowProgress();
+  Report report = JudgeRuns(target.config(), target.pipeline());
+  target.HideProgress();
+
+  Console& console = invocation.console;
+  if (invocation.Value("format") == "json") {
+    console.out << ReportAsJson(report, Version());
+    target.ReportFailures(/*with_problems=*/false);
+  } else if (report.sources.empty()) {
+    console.err << ReportAsText(report, console.err_terminal);  // There is no result, only a cause.
+  } else {
+    console.out << ReportAsText(report, console.out_terminal);
+  }
+  if (report.verdict == Verdict::kFailed) return kExitAlert;
+  return report.verdict == Verdict::kPassed ? kExitPassed : kExitNotJudged;
+}
+
+}  // namespace
+
+Command RunCommand() {
+  return {"run",
+          "TARGET...",
+          0,
+          SIZE_MAX,
+          "Judge what is there and print the alerts",
+          "TARGET is a YAML config, or files and folders of data. With data and no config, the "
+          "default rules run.",
+          WithTargetOptions({TextOrJsonOption(),
+                             {"fail-on",
+                              "SEVERITY",
+                              "The least severity that gives exit status 1 (default: warning)",
+                              {"info", "warning", "critical", "never"}}}),
+          Run};
+}
+
+}  // namespace trainrules

@@ -1,0 +1,105 @@
+#include "cli/commands/target.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "cli/arguments.h"
+#include "model/text.h"
+#include "outputs/report_text.h"
+
+namespace trainrules {
+namespace {
+
+bool IsConfigPath(const std::string& path) {
+  const std::string lower = Lowercase(path);
+  return lower.ends_with(".yaml") || lower.ends_with(".yml");
+}
+
+Config ConfigFor(const Invocation& invocation, std::span<const std::string> paths) {
+  const bool names_config = std::ranges::any_of(paths, IsConfigPath);
+  if (names_config && (paths.size() > 1 || !invocation.Value("config").empty())) {
+    FailUsage("a config as TARGET stands alone",
+              "to apply it to other data: --config FILE DATA...");
+  }
+  if (paths.empty() && invocation.Value("config").empty()) {
+    FailUsage("name a config, or files or folders of data", "for example: rules run runs/exp7");
+  }
+  Config config = names_config ? LoadConfigAndWarn(paths[0], invocation) : ChosenConfig(invocation);
+  if (!names_config && !paths.empty()) {
+    config.sources.clear();
+    for (const std::string& path : paths) config.sources.push_back({path});
+  }
+  if (config.sources.empty()) {
+    throw LanguageError(config.origin, 0, "the config has no 'sources'",
+                        "add 'sources: [{path: runs/exp7}]', or name the data after --config FILE");
+  }
+  return config;
+}
+
+size_t Jobs(const Invocation& invocation) {
+  constexpr size_t kMostJobs = 256;
+  constexpr size_t kMostByDefault = 16;  // Memory bandwidth runs out before cores do.
+  const std::string text = invocation.Value("jobs");
+  if (text.empty()) return std::min(AvailableCores(), kMostByDefault);
+  size_t jobs = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, jobs).ptr != end || jobs < 1 || jobs > kMostJobs) {
+    FailUsage("--jobs cannot be '" + text + "'", "give a whole number from 1 to 256");
+  }
+  return jobs;
+}
+
+}  // namespace
+
+Option TextOrJsonOption() { return {"format", "FORMAT", "How to print", {"text", "json"}}; }
+
+Option ConfigOption() { return {"config,c", "FILE", "Use this config's rules and names"}; }
+
+std::vector<Option> WithTargetOptions(std::vector<Option> own) {
+  own.push_back(ConfigOption());
+  own.push_back({"jobs,j", "N", "Threads that read (default: the cores, up to 16)"});
+  return own;
+}
+
+Config LoadConfigAndWarn(const std::string& path, const Invocation& invocation) {
+  Config config = LoadConfig(path, invocation.origins);
+  for (const LanguageError& warning : config.warnings) {
+    invocation.console.err << invocation.origins.Describe(warning, "warning") << "\n";
+  }
+  return config;
+}
+
+Config ChosenConfig(const Invocation& invocation) {
+  const std::string path = invocation.Value("config");
+  return path.empty() ? DefaultConfig(invocation.origins) : LoadConfigAndWarn(path, invocation);
+}
+
+Target::Target(const Invocation& invocation, std::span<const std::string> paths)
+    : console_(invocation.console),
+      config_(ConfigFor(invocation, paths)),
+      pipeline_(config_, storage_, Jobs(invocation)) {}
+
+void Target::ShowProgress() {
+  ProgressBar& bar =
+      progress_.emplace(console_.err, console_.err_terminal, pipeline_.found().bytes);
+  pipeline_.OnProgress([&bar](uint64_t bytes) { bar.Advance(bytes); });
+}
+
+void Target::HideProgress() {
+  pipeline_.OnProgress(nullptr);
+  progress_.reset();
+}
+
+ExitCode Target::ReportFailures(bool with_problems) const {
+  if (with_problems) {
+    for (const Problem& problem : pipeline_.AllProblems()) {
+      console_.err << "rules: " << Printable(Describe(problem)) << "\n";
+    }
+  }
+  const std::vector<std::string> failures = pipeline_.Failures();
+  for (const std::string& failure : failures)
+    console_.err << "rules: " << Printable(failure) << "\n";
+  return failures.empty() ? kExitPassed : kExitNotJudged;
+}
+
+}  // namespace trainrules

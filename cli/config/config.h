@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/config/origins.h"
+#include "engine/names.h"
+#include "engine/rule.h"
+#include "readers/discovery.h"
+
+namespace trainrules {
+
+// The least severity that fails a run, or none if nothing does.
+using FailOn = std::optional<Severity>;
+
+// "info", "warning", "critical" or "never". Throws LanguageError.
+FailOn ParseFailOn(const SourceText& text);
+
+struct Config {
+  std::vector<SourceSpec> sources;
+  NameTable names;
+  std::vector<Rule> rules;
+  std::optional<CaseSpec> damaged_input;  // Its severity and advice, unless it is switched off.
+  FailOn fail_on = Severity::kWarning;
+  std::vector<LanguageError> warnings;
+  size_t origin = 0;  // Of the whole file.
+};
+
+// Each throws LanguageError, which `origins` can describe, or UsageError.
+
+// The default pack, with no sources.
+Config DefaultConfig(Origins& origins);
+// Paths are taken from the folder of `path`.
+Config ParseConfig(const std::filesystem::path& path, std::string_view text, Origins& origins);
+Config LoadConfig(const std::filesystem::path& path, Origins& origins);
+
+}  // namespace trainrules

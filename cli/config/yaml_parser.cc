@@ -1,0 +1,129 @@
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cli/config/yaml.h"
+#include "readers/text/encoding.h"
+
+namespace trainrules {
+namespace {
+
+std::string WithUnixLineEndings(std::string_view text) {
+  std::string result;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
+    result += text[i] == '\r' ? '\n' : text[i];
+  }
+  return result;
+}
+
+std::string HintForSyntaxError(std::string_view text, size_t offset) {
+  offset = std::min(offset, text.size());
+  const size_t start = text.substr(0, offset).rfind('\n') + 1;
+  const std::string_view line = text.substr(start, text.find('\n', offset) - start);
+  if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
+    return "indent with spaces, not tabs";
+  }
+  if (line.find('\\') != std::string_view::npos)
+    return "put text with backslashes in single quotes";
+  return "check the indentation and brackets, and put text that starts with * or { or holds ': ' "
+         "in quotes";
+}
+
+class Converter {
+ public:
+  Converter(size_t file, Origins& origins) : file_(file), origins_(origins) {}
+
+  [[noreturn]] void Fail(const YAML::Mark& mark, const std::string& message,
+                         std::string hint = "") {
+    throw LanguageError(At(mark).origin, 0, message, std::move(hint));
+  }
+
+  // `fallback` is the place to blame for a null, which has none of its own.
+  Yaml Convert(const YAML::Node& node, const YAML::Mark& fallback, int depth) {
+    // Aliases can make a small file stand for a huge or endless tree.
+    constexpr int kDeepest = 32;
+    constexpr size_t kLargest = 8 << 20;
+    size_ += 32 + (node.IsScalar() ? node.Scalar().size() : 0);
+    if (depth > kDeepest) Fail(fallback, "the config is nested over 32 deep");
+    if (size_ > kLargest) Fail(fallback, "the config's aliases expand to over 8 MiB");
+    if (node.Tag().starts_with('!') && node.Tag() != "!") {
+      Fail(node.Mark(), "'!' starts a tag in YAML", "in a condition, write 'not'");
+    }
+    if (node.IsNull()) return {Yaml::Kind::kNull, At(fallback)};
+    if (node.IsScalar()) return {Yaml::Kind::kScalar, At(node.Mark(), node.Scalar())};
+
+    Yaml result{node.IsMap() ? Yaml::Kind::kMap : Yaml::Kind::kList, At(node.Mark())};
+    if (node.IsMap()) {
+      ConvertEntries(node, depth, result);
+      return result;
+    }
+    for (const YAML::Node& item : node)
+      result.children.push_back(Convert(item, node.Mark(), depth + 1));
+    return result;
+  }
+
+ private:
+  SourceText At(const YAML::Mark& mark, std::string value = "") {
+    return origins_.Add(file_, static_cast<size_t>(std::max(mark.pos, 0)), std::move(value));
+  }
+
+  void ConvertEntries(const YAML::Node& map, int depth, Yaml& result) {
+    std::set<std::string> keys;
+    Yaml merged;
+    for (const auto& entry : map) {
+      const YAML::Mark mark = entry.first.Mark();
+      if (!entry.first.IsScalar()) {
+        Fail(map.Mark(), "a key must be plain text", "put text that starts with { in quotes");
+      }
+      const std::string& key = entry.first.Scalar();
+      if (!keys.insert(key).second) Fail(mark, "the key '" + key + "' is given twice", "keep one");
+      Yaml value = Convert(entry.second, mark, depth + 1);
+      value.key = At(mark, key);
+      if (key == "<<") {
+        merged = std::move(value);
+      } else {
+        result.children.push_back(std::move(value));
+      }
+    }
+    for (const Yaml& other : merged.Items()) {
+      for (const Yaml& entry : other.Entries()) {
+        if (keys.insert(entry.key.text).second) result.children.push_back(entry);
+      }
+    }
+  }
+
+  size_t file_;
+  Origins& origins_;
+  size_t size_ = 0;
+};
+
+}  // namespace
+
+Yaml ParseYaml(std::string name, std::string_view bytes, Origins& origins) {
+  const size_t file = origins.AddFile(std::move(name), WithUnixLineEndings(DecodeText(bytes)));
+  const std::string& text = origins.TextOf(file);
+  Converter converter(file, origins);
+  if (text.find('\0') != std::string::npos) {
+    converter.Fail({}, "this is not a text file", "save the config as UTF-8");
+  }
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::Exception& error) {
+    converter.Fail(error.mark, "not valid YAML: " + error.msg,
+                   HintForSyntaxError(text, static_cast<size_t>(std::max(error.mark.pos, 0))));
+  }
+  const YAML::Node* found = nullptr;
+  for (const YAML::Node& document : documents) {
+    if (document.IsNull()) continue;
+    if (found != nullptr) {
+      converter.Fail(document.Mark(), "a config is a single YAML document", "remove the '---'");
+    }
+    found = &document;
+  }
+  return converter.Convert(found != nullptr ? *found : YAML::Node(), {}, 0);
+}
+
+}  // namespace trainrules

@@ -1,0 +1,113 @@
+#include "cli/pipeline.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "model/text.h"
+#include "readers/merge.h"
+#include "readers/stream.h"
+
+namespace trainrules {
+namespace {
+
+// The innermost folder's mode wins; workers nest, as in node_1/rank_0.
+bool NameFolder(const NameTable& names, const std::string& folder, Origin& origin) {
+  if (names.IsWorkerFolder(folder)) {
+    origin.worker = origin.worker.empty() ? folder : folder + "/" + origin.worker;
+    return true;
+  }
+  const std::optional<Mode> mode = names.ModeOfFolder(folder);
+  if (!mode || origin.mode != Mode::kNone) return false;
+  origin.mode = *mode;
+  // Both are evaluation, and the same tag in each must stay two series.
+  if (Lowercase(folder) == "test") origin.label += origin.label.empty() ? folder : " " + folder;
+  return true;
+}
+
+class ForwardingSink : public RunSink {
+ public:
+  ForwardingSink(const Pipeline::SampleSink& on_samples, std::function<void(const Batch&)> on_batch)
+      : on_samples_(on_samples), on_batch_(std::move(on_batch)) {}
+
+  void OnSamples(std::span<const Sample> samples) override { on_samples_(samples); }
+  void OnBatch(const Batch& batch) override { on_batch_(batch); }
+
+ private:
+  const Pipeline::SampleSink& on_samples_;
+  std::function<void(const Batch&)> on_batch_;
+};
+
+void SortAndDropRepeats(std::vector<Problem>& problems) {
+  const auto key = [](const Problem& p) { return std::tie(p.path, p.offset, p.message); };
+  std::ranges::sort(problems, {}, key);
+  problems.erase(std::unique(problems.begin(), problems.end(),
+                             [&](const Problem& a, const Problem& b) { return key(a) == key(b); }),
+                 problems.end());
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Config& config, const Storage& storage, size_t jobs)
+    : config_(config),
+      storage_(storage),
+      pool_(jobs),
+      found_(Discover(config.sources,
+                      [&config](const std::string& folder, Origin& origin) {
+                        return NameFolder(config.names, folder, origin);
+                      })),
+      problems_(found_.runs.size()) {}
+
+SeriesTable Pipeline::NewSeriesTable(NeedsStatistics needs) const {
+  return SeriesTable([&names = config_.names, needs = std::move(needs)](Series& series) {
+    names.Place(series);
+    series.needs_statistics = needs(series);
+  });
+}
+
+void Pipeline::Record(const RunPlan& run, const Batch& batch) {
+  std::ranges::copy(batch.problems, std::back_inserter(problems_[IndexOf(run)]));
+  if (report_progress_) report_progress_(batch.bytes);
+}
+
+void Pipeline::Read(const RunPlan& run, SeriesTable& series, const SampleSink& sink) {
+  ForwardingSink forward(sink, [&](const Batch& batch) { Record(run, batch); });
+  ReadRun(run, {storage_, pool_, series}, forward);
+}
+
+void Pipeline::ReadAsWritten(const RunPlan& run,
+                             const std::function<void(const FilePlan&, const Batch&)>& sink) {
+  constexpr uint64_t kBudget = 256 << 10;
+  SeriesTable series = NewSeriesTable([](const Series&) { return true; });
+  const ReadContext context{storage_, pool_, series, /*as_written=*/true};
+  for (const StreamPlan& plan : run.streams) {
+    Stream stream(plan, context, kBudget);
+    for (Batch batch; const FilePlan* file = stream.Next(batch);) {
+      Record(run, batch);
+      sink(*file, batch);
+    }
+  }
+}
+
+std::vector<Problem> Pipeline::ProblemsOf(const RunPlan& run) const {
+  std::vector<Problem> problems = problems_[IndexOf(run)];
+  SortAndDropRepeats(problems);
+  return problems;
+}
+
+std::vector<Problem> Pipeline::AllProblems() const {
+  std::vector<Problem> all = found_.notes;
+  for (const auto& problems : problems_) std::ranges::copy(problems, std::back_inserter(all));
+  SortAndDropRepeats(all);
+  return all;
+}
+
+std::vector<std::string> Pipeline::Failures() const {
+  std::vector<std::string> failures = found_.failures;
+  if (failures.empty()) return failures;
+  for (const auto& format : AllFormats()) {
+    failures.push_back("looked for " + std::string(format->description()));
+  }
+  return failures;
+}
+
+}  // namespace trainrules

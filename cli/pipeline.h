@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "cli/config/config.h"
+#include "readers/discovery.h"
+
+namespace trainrules {
+
+// The one path from a config's sources to ordered samples, which every command takes.
+class Pipeline {
+ public:
+  using NeedsStatistics = std::function<bool(const Series&)>;
+  using SampleSink = std::function<void(std::span<const Sample>)>;
+
+  // Finds the files. `config` and `storage` must outlive it.
+  Pipeline(const Config& config, const Storage& storage, size_t jobs);
+
+  const Discovery& found() const { return found_; }
+  ThreadPool& pool() { return pool_; }
+  // Called, from any thread, with each count of bytes read.
+  void OnProgress(std::function<void(uint64_t)> report) { report_progress_ = std::move(report); }
+
+  // Holds the series of one run, and places new ones by the config's table of names.
+  SeriesTable NewSeriesTable(NeedsStatistics needs) const;
+  // Several runs can be read at once.
+  void Read(const RunPlan& run, SeriesTable& series, const SampleSink& sink);
+  // File by file, with each record as it was written.
+  void ReadAsWritten(const RunPlan& run,
+                     const std::function<void(const FilePlan&, const Batch&)>& sink);
+
+  // Of one run, or of all that have been read and of the search, in a fixed order.
+  std::vector<Problem> ProblemsOf(const RunPlan& run) const;
+  std::vector<Problem> AllProblems() const;
+  // Why some or all of the sources gave nothing to read, and what was looked for.
+  std::vector<std::string> Failures() const;
+
+ private:
+  void Record(const RunPlan& run, const Batch& batch);
+  size_t IndexOf(const RunPlan& run) const {
+    return static_cast<size_t>(&run - found_.runs.data());
+  }
+
+  const Config& config_;
+  const Storage& storage_;
+  ThreadPool pool_;
+  Discovery found_;
+  std::function<void(uint64_t)> report_progress_;
+  std::vector<std::vector<Problem>> problems_;  // By run.
+};
+
+}  // namespace trainrules

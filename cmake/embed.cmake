@@ -1,0 +1,12 @@
+# Compiles the YAML files under a folder into a target, as cli/config/embedded.h declares them.
+function(trainrules_embed target folder)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.yaml)
+  set(entries "")
+  foreach(file ${files})
+    file(READ ${folder}/${file} text)
+    string(APPEND entries "      {\"${file}\", R\"yaml(${text})yaml\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${file})
+  endforeach()
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in generated/embedded.cc @ONLY)
+  target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated/embedded.cc)
+endfunction()

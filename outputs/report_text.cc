@@ -1,0 +1,203 @@
+#include "outputs/report_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "model/format.h"
+#include "model/text.h"
+#include "outputs/alert_text.h"
+
+namespace trainrules {
+namespace {
+
+constexpr size_t kMostListed = 10;
+
+std::string More(size_t count, std::string_view noun, const Terminal& terminal) {
+  return terminal.Paint(Ink::kDim, fmt::format("  and {}; --format json lists all",
+                                               FormatCount(count, "more " + std::string(noun)))) +
+         "\n";
+}
+
+std::string WhatWasRead(const std::vector<Source>& sources, const std::vector<RunOutcome>& runs) {
+  std::set<std::string> formats;
+  for (const Source& source : sources) formats.insert(source.format);
+  uint64_t series = 0;
+  uint64_t samples = 0;
+  for (const RunOutcome& run : runs) {
+    series += run.series;
+    samples += run.samples;
+  }
+  std::string text = fmt::format("Read {} of {} from {} ({})", FormatCount(samples, "point"),
+                                 FormatCount(series, "series", "series"),
+                                 FormatCount(sources.size(), "source"), Join(formats, ", "));
+  if (runs.size() > 1) return text + " in " + FormatCount(runs.size(), "run") + ".";
+  const bool has_steps = !runs.empty() && runs[0].last_step != kNoStep;
+  return text + (has_steps ? fmt::format(", up to step {}.", runs[0].last_step) : ".");
+}
+
+std::string Alerts(const std::vector<Alert>& alerts, const Terminal& terminal) {
+  constexpr size_t kMostOfOneRule = 3;
+  std::map<std::pair<std::string, std::string>, size_t> counts;
+  std::string text;
+  size_t hidden = 0;
+  for (const Alert& alert : alerts) {
+    if (++counts[{alert.run, alert.rule}] > kMostOfOneRule && alert.resolved) {
+      ++hidden;
+    } else {
+      text += "\n" + AlertAsText(alert, terminal);
+    }
+  }
+  return hidden == 0 ? text : text + "\n" + More(hidden, "resolved alert", terminal);
+}
+
+std::string Problems(const std::vector<Problem>& problems, const Terminal& terminal) {
+  if (problems.empty()) return "";
+  std::vector<Problem> sorted = problems;
+  std::stable_sort(sorted.begin(), sorted.end(),
+                   [](const Problem& a, const Problem& b) { return a.kind > b.kind; });
+  std::string text = "\n" + terminal.Paint(Ink::kBold, "Problems in the input") + "\n";
+  for (size_t i = 0; i < std::min(sorted.size(), kMostListed); ++i) {
+    const bool is_damage = sorted[i].kind == Problem::Kind::kDamage;
+    text += fmt::format(
+        "  {}  {}\n",
+        terminal.Paint(is_damage ? Ink::kYellow : Ink::kDim, is_damage ? "damage" : "note  "),
+        Printable(Describe(sorted[i])));
+  }
+  if (sorted.size() > kMostListed) text += More(sorted.size() - kMostListed, "problem", terminal);
+  return text;
+}
+
+std::string RulesWithoutData(const std::vector<RuleOutcome>& rules, const Terminal& terminal) {
+  std::string text;
+  for (const RuleOutcome& rule : rules) {
+    if (rule.status != RuleOutcome::Status::kNoData) continue;
+    const std::string name = rule.name + (rule.required ? " (required)" : "");
+    text += fmt::format("  {}: {}\n", name, Printable(rule.why));
+    if (!rule.needs.empty()) {
+      text += "    " + terminal.Paint(Ink::kDim, terminal.Wrap(rule.needs, 4)) + "\n";
+    }
+  }
+  return text.empty() ? "" : "\n" + terminal.Paint(Ink::kBold, "Could not run") + "\n" + text;
+}
+
+std::string RunsNotJudged(const std::vector<RunOutcome>& runs, const Terminal& terminal) {
+  std::vector<std::string> names;
+  for (const RunOutcome& run : runs) {
+    if (!run.judged) names.push_back(run.name);
+  }
+  if (names.empty() || names.size() == runs.size()) return "";
+  std::string text =
+      "\n" + terminal.Paint(Ink::kBold, "Runs in which no rule had enough data") + "\n";
+  for (size_t i = 0; i < std::min(names.size(), kMostListed); ++i) {
+    text += "  " + Printable(names[i]) + "\n";
+  }
+  return names.size() > kMostListed ? text + More(names.size() - kMostListed, "run", terminal)
+                                    : text;
+}
+
+std::string Conclusion(const Report& report, const Terminal& terminal) {
+  constexpr std::array<std::pair<std::string_view, Ink>, 3> kVerdicts = {
+      {{"PASSED", Ink::kGreen}, {"FAILED", Ink::kRed}, {"NOT JUDGED", Ink::kYellow}}};
+  std::vector<std::string> counts;
+  for (const Severity severity : {Severity::kCritical, Severity::kWarning, Severity::kInfo}) {
+    const auto count = std::ranges::count(report.alerts, severity, &Alert::severity);
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, NameOf(severity)));
+  }
+  std::vector<std::string> passed;
+  for (const RuleOutcome& rule : report.rules) {
+    if (rule.status == RuleOutcome::Status::kPassed) passed.push_back(rule.name);
+  }
+
+  const auto& [word, ink] = kVerdicts.at(static_cast<size_t>(report.verdict));
+  std::string summary;
+  if (!counts.empty()) {
+    summary = FormatCount(report.alerts.size(), "alert") + " (" + Join(counts, ", ") + ").";
+  } else if (report.verdict == Verdict::kPassed) {
+    summary = "No alerts.";
+  }
+  if (!passed.empty()) summary += " Passed: " + Join(passed, ", ") + ".";
+  std::string text = terminal.Paint(ink, word);
+  if (!summary.empty()) text += "  " + terminal.Wrap(summary, word.size() + 2);
+  for (const std::string& reason : report.not_judged) text += "\n  " + Printable(reason);
+  return text + "\n";
+}
+
+std::string StepRange(const SeriesSummary& summary) {
+  if (summary.first_step == kNoStep) return "";
+  std::string text = std::to_string(summary.first_step);
+  if (summary.last_step != summary.first_step) text += fmt::format(" to {}", summary.last_step);
+  return summary.restarts == 0 ? text : text + ", " + FormatCount(summary.restarts, "restart");
+}
+
+std::string Content(const SeriesSummary& summary) {
+  const Series& series = summary.series;
+  if (series.stands_for) return fmt::format("{} of a tensor", NameOf(*series.stands_for));
+  if (series.kind != Kind::kTensor) return std::string(NameOf(series.kind));
+  if (!summary.shape) return "reductions";
+  std::vector<std::string> sizes;
+  for (const int64_t size : *summary.shape) sizes.push_back(std::to_string(size));
+  return fmt::format("{}[{}]", Describe(summary.dtype).name, Join(sizes, ", "));
+}
+
+std::string RunContents(const Inventory& inventory, const RunOutcome& run,
+                        const Terminal& terminal) {
+  std::string text = "\n" + terminal.Paint(Ink::kBold, "Run " + Printable(run.name)) + "\n";
+  std::vector<std::vector<std::string>> sources = {{"source", "format"}};
+  for (const Source& source : inventory.sources) {
+    if (source.run == run.name) sources.push_back({source.path, source.format});
+  }
+  std::vector<std::vector<std::string>> rows = {
+      {"series", "label", "worker", "device", "mode", "collections", "holds", "points", "steps"}};
+  for (const SeriesSummary& summary : inventory.series) {
+    if (summary.run != run.name) continue;
+    const Series& series = summary.series;
+    rows.push_back({series.name, series.label, series.worker, series.device,
+                    std::string(NameOf(series.mode)), Join(series.collections, ", "),
+                    Content(summary), std::to_string(summary.points), StepRange(summary)});
+  }
+  return text + Table(sources, terminal) + (rows.size() > 1 ? "\n" + Table(rows, terminal) : "");
+}
+
+// One line for each reason, since a project folder can hold thousands of other files.
+std::string Skipped(const std::vector<SkippedFile>& skipped, const Terminal& terminal) {
+  if (skipped.empty()) return "";
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const SkippedFile& file : skipped) by_reason[file.reason].push_back(file.path);
+  std::string text = "\n" + terminal.Paint(Ink::kBold, "Skipped") + "\n";
+  for (const auto& [reason, paths] : by_reason) {
+    text += "  " + Printable(reason) + "\n";
+    for (size_t i = 0; i < std::min(paths.size(), kMostListed); ++i) {
+      text += "    " + Printable(paths[i]) + "\n";
+    }
+    if (paths.size() > kMostListed)
+      text += "  " + More(paths.size() - kMostListed, "file", terminal);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string Describe(const Problem& problem) {
+  if (!problem.offset) return problem.path + ": " + problem.message;
+  return fmt::format("{}, offset {}: {}", problem.path, *problem.offset, problem.message);
+}
+
+std::string ReportAsText(const Report& report, const Terminal& terminal) {
+  if (report.sources.empty()) return Conclusion(report, terminal);
+  return terminal.Wrap(WhatWasRead(report.sources, report.runs), 0) + "\n" +
+         Alerts(report.alerts, terminal) + Problems(report.problems, terminal) +
+         RulesWithoutData(report.rules, terminal) + RunsNotJudged(report.runs, terminal) + "\n" +
+         Conclusion(report, terminal);
+}
+
+std::string InventoryAsText(const Inventory& inventory, const Terminal& terminal) {
+  std::string text;
+  if (!inventory.sources.empty()) text = WhatWasRead(inventory.sources, inventory.runs) + "\n";
+  for (const RunOutcome& run : inventory.runs) text += RunContents(inventory, run, terminal);
+  return text + Skipped(inventory.skipped, terminal) + Problems(inventory.problems, terminal);
+}
+
+}  // namespace trainrules

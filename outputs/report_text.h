@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "model/report.h"
+#include "outputs/terminal.h"
+
+namespace trainrules {
+
+std::string ReportAsText(const Report& report, const Terminal& terminal);
+std::string InventoryAsText(const Inventory& inventory, const Terminal& terminal);
+
+// "path, offset 120: message".
+std::string Describe(const Problem& problem);
+
+}  // namespace trainrules
