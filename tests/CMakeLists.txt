@@ -1,0 +1,24 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(Protobuf REQUIRED)
+
+# Writers of the formats, which the benchmark uses too.
+file(GLOB protos CONFIGURE_DEPENDS support/*.proto)
+add_library(trainrules_test_protos STATIC ${protos})
+protobuf_generate(TARGET trainrules_test_protos)
+target_include_directories(trainrules_test_protos SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(trainrules_test_protos PUBLIC protobuf::libprotobuf-lite)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cc)
+add_library(trainrules_test_support STATIC ${support})
+target_link_libraries(trainrules_test_support
+  PUBLIC trainrules_cli trainrules_test_protos PRIVATE simdjson::simdjson)
+set_source_files_properties(support/harness.cc PROPERTIES
+  COMPILE_DEFINITIONS TRAINRULES_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cc)
+add_executable(trainrules_tests ${tests})
+# Optimising the test bodies would double the time to build them.
+target_compile_options(trainrules_tests PRIVATE -O0)
+target_link_libraries(trainrules_tests
+  PRIVATE trainrules_test_support GTest::gmock_main PkgConfig::highway)
+add_test(NAME trainrules COMMAND trainrules_tests)
