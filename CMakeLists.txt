@@ -29,6 +29,7 @@ find_package(fmt CONFIG REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 find_package(simdjson CONFIG REQUIRED)
 
@@ -54,7 +55,8 @@ endfunction()
 
 trainrules_layer(model)
 trainrules_layer(readers USES model
-  LIBRARIES Boost::regex PkgConfig::highway PkgConfig::isal simdjson::simdjson Threads::Threads)
+  LIBRARIES Boost::regex PkgConfig::highway PkgConfig::isal PkgConfig::sqlite simdjson::simdjson
+            Threads::Threads)
 target_include_directories(trainrules_readers SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 trainrules_layer(engine USES model LIBRARIES Boost::regex Eigen3::Eigen)
 # The rule engine's inner loops are worth vectorising.

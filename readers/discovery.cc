@@ -45,7 +45,7 @@ class Finder {
     const fs::path root = NormalPath(is_folder ? source.path : source.path.parent_path());
     bool found_any = false;
     for (const WalkedFile& walked : walk.files) {
-      Candidate file(walked.path);
+      Candidate file(walked.path, source, /*named=*/!is_folder);
       // Sources may overlap.
       const auto [entry, is_new] = recognised_.try_emplace(file.absolute().native(), false);
       if (is_new) entry->second = Offer(file, source, root, walk.skipped);

@@ -10,13 +10,6 @@
 
 namespace trainrules {
 
-// A file or folder that the user named.
-struct SourceSpec {
-  std::filesystem::path path;
-  std::string run;     // If set, everything below is this one run.
-  std::string worker;  // If set, the worker of samples that do not record one.
-};
-
 struct FilePlan {
   std::filesystem::path path;
   std::string relative_path;  // To the path that the user named.

@@ -8,8 +8,8 @@ std::filesystem::path NormalPath(const std::filesystem::path& path) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
-Candidate::Candidate(std::filesystem::path path)
-    : path_(std::move(path)), absolute_(NormalPath(path_)) {}
+Candidate::Candidate(std::filesystem::path path, const SourceSpec& source, bool named)
+    : path_(std::move(path)), absolute_(NormalPath(path_)), source_(source), named_(named) {}
 
 std::string_view Candidate::head() {
   constexpr uint64_t kHeadBytes = 16 << 10;

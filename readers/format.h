@@ -9,13 +9,19 @@
 #include <vector>
 
 #include "readers/reader.h"
+#include "readers/source_spec.h"
 
 namespace trainrules {
 
 // A file that discovery offers to each format in turn.
 class Candidate {
  public:
-  explicit Candidate(std::filesystem::path path);
+  Candidate(std::filesystem::path path, const SourceSpec& source, bool named);
+
+  // Valid only during discovery: a reader must copy what it needs.
+  const SourceSpec& source() const { return source_; }
+  // Whether the user asked for this very file. If not, it may be code, a config or a data set.
+  bool named() const { return named_; }
 
   // As the user would type it.
   const std::filesystem::path& path() const { return path_; }
@@ -27,6 +33,8 @@ class Candidate {
  private:
   std::filesystem::path path_;
   std::filesystem::path absolute_;
+  const SourceSpec& source_;
+  bool named_;
   std::optional<std::string> head_;
   std::string error_;
 };

@@ -20,5 +20,6 @@ add_executable(trainrules_tests ${tests})
 # Optimising the test bodies would double the time to build them.
 target_compile_options(trainrules_tests PRIVATE -O0)
 target_link_libraries(trainrules_tests
-  PRIVATE trainrules_test_support GTest::gmock_main PkgConfig::highway)
+  PRIVATE trainrules_test_support GTest::gmock_main PkgConfig::highway PkgConfig::isal
+          PkgConfig::sqlite)
 add_test(NAME trainrules COMMAND trainrules_tests)

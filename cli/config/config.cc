@@ -21,10 +21,15 @@ SourceSpec ReadSource(const Yaml& yaml, const fs::path& folder) {
   SourceSpec source;
   const Yaml* path = &yaml;
   if (yaml.kind == Yaml::Kind::kMap) {
-    yaml.AllowKeys({"path", "run", "worker"});
+    yaml.AllowKeys({"path", "run", "worker", "step", "pattern", "include", "exclude"});
     path = &yaml.Require("path");
     if (const Yaml* run = yaml.Find("run")) source.run = run->Text();
     if (const Yaml* worker = yaml.Find("worker")) source.worker = worker->Text();
+    if (const Yaml* step = yaml.Find("step")) source.step = step->Text();
+    if (const Yaml* pattern = yaml.Find("pattern"))
+      source.pattern = Pattern(pattern->Scalar()).text();
+    if (const Yaml* include = yaml.Find("include")) source.include = include->Texts();
+    if (const Yaml* exclude = yaml.Find("exclude")) source.exclude = exclude->Texts();
   }
   std::string text = path->Text();
   if (text.empty()) path->Fail("the path is empty", "write . for the config's own folder");
