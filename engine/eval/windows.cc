@@ -85,7 +85,7 @@ class Window {
         !(sample.time > store_.back().time - span.amount)) {
       *this = {};
     }
-    const double step = static_cast<double>(sample.step == kNoStep ? ++points_ : sample.step);
+    const auto step = static_cast<double>(sample.step == kNoStep ? ++points_ : sample.step);
     const bool takes_more =
         node.reach == Reach::kLatest || seen_.points == 0 || !span.IsCoveredBy(seen_, sample);
     if (IsFinite(input) && takes_more) {
@@ -107,7 +107,7 @@ class Window {
  private:
   static constexpr auto kMostEntries = static_cast<size_t>(kMostWindowPoints);
 
-  Entries entries() const { return Entries(store_).subspan(oldest_); }
+  Entries entries() const { return std::span(store_).subspan(oldest_); }
 
   void DropOld(const Span& span, double step, double time) {
     const auto is_old = [&](const WindowEntry& entry) {
