@@ -47,14 +47,16 @@ void SortAndDropRepeats(std::vector<Problem>& problems) {
 
 }  // namespace
 
-Pipeline::Pipeline(const Config& config, const Storage& storage, size_t jobs)
+Pipeline::Pipeline(const Config& config, const Storage& storage, size_t jobs, Doubtful doubtful)
     : config_(config),
       storage_(storage),
       pool_(jobs),
-      found_(Discover(config.sources,
-                      [&config](const std::string& folder, Origin& origin) {
-                        return NameFolder(config.names, folder, origin);
-                      })),
+      found_(Discover(
+          config.sources,
+          [&config](const std::string& folder, Origin& origin) {
+            return NameFolder(config.names, folder, origin);
+          },
+          doubtful)),
       problems_(found_.runs.size()) {}
 
 SeriesTable Pipeline::NewSeriesTable(NeedsStatistics needs) const {

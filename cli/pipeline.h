@@ -16,7 +16,8 @@ class Pipeline {
   using SampleSink = std::function<void(std::span<const Sample>)>;
 
   // Finds the files. `config` and `storage` must outlive it.
-  Pipeline(const Config& config, const Storage& storage, size_t jobs);
+  Pipeline(const Config& config, const Storage& storage, size_t jobs,
+           Doubtful doubtful = Doubtful::kSkip);
 
   const Discovery& found() const { return found_; }
   ThreadPool& pool() { return pool_; }

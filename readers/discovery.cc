@@ -35,8 +35,8 @@ std::string WhyUnrecognised(Candidate& file) {
 
 class Finder {
  public:
-  Finder(const FolderNamer& name_folder, bool several_sources)
-      : name_folder_(name_folder), several_sources_(several_sources) {}
+  Finder(const FolderNamer& name_folder, bool several_sources, Doubtful doubtful)
+      : name_folder_(name_folder), several_sources_(several_sources), doubtful_(doubtful) {}
 
   void Search(const SourceSpec& source) {
     Walk walk = WalkPath(source.path);
@@ -67,13 +67,15 @@ class Finder {
       if (a.claim.source != b.claim.source) {
         return NaturalLess(a.claim.source.native(), b.claim.source.native());
       }
+      if (a.format != b.format) return a.format < b.format;
       return a.claim.order < b.claim.order;
     });
     for (size_t i = 0; i < files_.size(); ++i) {
       FoundFile& file = files_[i];
       const bool new_run = i == 0 || files_[i - 1].run != file.run;
       if (new_run) result_.runs.push_back({file.run, {}});
-      if (new_run || files_[i - 1].claim.source != file.claim.source) {
+      if (new_run || files_[i - 1].claim.source != file.claim.source ||
+          files_[i - 1].format != file.format) {
         result_.runs.back().streams.emplace_back();
         result_.sources.push_back({file.claim.source.string(), file.format, file.run});
       }
@@ -89,6 +91,9 @@ class Finder {
     for (const auto& format : formats_) {
       std::optional<Claim> claim = format->Recognise(file);
       if (!claim) continue;
+      if (!claim->doubt.empty() && !file.named() && doubtful_ == Doubtful::kSkip) {
+        claim = Claim::Skipped(claim->doubt + "; name it to read it");
+      }
       if (!claim->note.empty()) {
         result_.notes.push_back({Problem::Kind::kNote, file.path(), std::nullopt, claim->note});
       }
@@ -171,6 +176,7 @@ class Finder {
 
   const FolderNamer& name_folder_;
   bool several_sources_;
+  Doubtful doubtful_;
   std::vector<std::unique_ptr<Format>> formats_ = AllFormats();
   std::map<std::string, bool> recognised_;
   std::vector<FoundFile> files_;
@@ -179,8 +185,9 @@ class Finder {
 
 }  // namespace
 
-Discovery Discover(const std::vector<SourceSpec>& sources, const FolderNamer& name_folder) {
-  Finder finder(name_folder, sources.size() > 1);
+Discovery Discover(const std::vector<SourceSpec>& sources, const FolderNamer& name_folder,
+                   Doubtful doubtful) {
+  Finder finder(name_folder, sources.size() > 1, doubtful);
   for (const SourceSpec& source : sources) finder.Search(source);
   return finder.Finish();
 }

@@ -39,7 +39,11 @@ struct Discovery {
 // If it is, sets that in the origin.
 using FolderNamer = std::function<bool(const std::string& name, Origin& origin)>;
 
+// What to do with files that were not named and may be no part of a run.
+enum class Doubtful : bool { kSkip, kKeep };
+
 // Finds the readable files under the sources and groups them into runs, in a fixed order.
-Discovery Discover(const std::vector<SourceSpec>& sources, const FolderNamer& name_folder);
+Discovery Discover(const std::vector<SourceSpec>& sources, const FolderNamer& name_folder,
+                   Doubtful doubtful = Doubtful::kSkip);
 
 }  // namespace trainrules

@@ -46,6 +46,8 @@ struct Claim {
   // Empty for a file that is not read by itself: a helper of another file, or one to skip.
   ReaderFactory open;
   std::string skip_reason;
+  // Why the file may be no part of a run, such as a data set. It then counts only when named.
+  std::string doubt;
   std::string note;  // Said with the results, where a user should know that the file is left out.
 
   std::filesystem::path source;  // What users know it as: the file, or the folder of a trial.

@@ -1,3 +1,4 @@
+#include "readers/checkpoints/checkpoint_format.h"
 #include "readers/format.h"
 #include "readers/gpu/smi_csv.h"
 #include "readers/smdebug/trial_format.h"
@@ -9,6 +10,7 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   std::vector<std::unique_ptr<Format>> formats;
   formats.push_back(MakeSmdebugFormat());
   formats.push_back(MakeTensorBoardFormat());
+  formats.push_back(MakeCheckpointFormat());
   formats.push_back(MakeSmiCsvFormat());
   return formats;
 }

@@ -93,7 +93,20 @@ series:
     match: '\b(epochs?|steps?|batch|iter(ations?)?|updates|timesteps|tokens|samples|runtime|eta seconds)$'
     unless: '\w \w+ (epoch|step)$|\bvs\b'
 
-  # Tensors
+  # Tensors. Those of a checkpoint have words of its file's name after their own.
+  - collections: [bookkeeping]  # What a checkpoint holds beside the model. Infinity is normal here.
+    of: tensor
+    match: >-
+      ^(callbacks|loops|hyper parameters) |^best (\w+ )?(loss|score|metric|acc\w*|fitness)\b|
+      \b((rng|random) states?|(grad ?|loss ?)?scaler|schedulers?|num batches tracked|state \d+ step)\b
+    unless: '\b(weight|bias|exp avg)\b'
+  - collections: [other]  # Masks and empty ranges hold infinities, so only NaN is a fault.
+    of: tensor
+    match: >-
+      \b(masks?\b(?!.* (weight|kernel|bias|grad(ient)?s?)\b)|(min|max) vals?\b|
+      (masked|(?<!\bc )attn|attention|causal|alibi) bias\b(?!.* (weight|grad(ient)?s?)\b))
+    unless: '^grad(ient)?s? '
+  - {collections: [optimizer_variables], of: tensor, match: '^(optim\w* (states \d+ )?)?state \d+ (?!weight|bias)\w'}
   - {collections: [gradients], of: tensor, match: *gradient_word}
   - collections: [optimizer_variables]
     of: any
@@ -105,7 +118,7 @@ series:
   - {collections: [biases], of: tensor, match: '\bbias(es)?\b'}
   - collections: [weights]
     of: tensor
-    match: '\b(weights?|kernel|params?|parameters?|embeddings?|gamma|beta|running (mean|var)|moving (mean|variance))\b'
+    match: '\b(weights?|kernel|params?|parameters?|embeddings?|(class|cls) token|gamma|beta|running (mean|var)|moving (mean|variance))\b'
   - {collections: [labels], of: tensor, match: '\b(labels?|targets?)\b'}
   - {collections: [predictions], of: tensor, match: '\b(predictions?|preds?)\b'}
   - {collections: [inputs], of: tensor, match: '^inputs?\b'}

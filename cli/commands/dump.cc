@@ -5,7 +5,7 @@ namespace trainrules {
 namespace {
 
 ExitCode Dump(const Invocation& invocation) {
-  Target target(invocation, invocation.operands);
+  Target target(invocation, invocation.operands, Doubtful::kKeep);
   bool found_any = false;
   for (const RunPlan& run : target.pipeline().found().runs) {
     target.pipeline().ReadAsWritten(run, [&](const FilePlan& file, const Batch& batch) {

@@ -74,10 +74,10 @@ Config ChosenConfig(const Invocation& invocation) {
   return path.empty() ? DefaultConfig(invocation.origins) : LoadConfigAndWarn(path, invocation);
 }
 
-Target::Target(const Invocation& invocation, std::span<const std::string> paths)
+Target::Target(const Invocation& invocation, std::span<const std::string> paths, Doubtful doubtful)
     : console_(invocation.console),
       config_(ConfigFor(invocation, paths)),
-      pipeline_(config_, storage_, Jobs(invocation)) {}
+      pipeline_(config_, storage_, Jobs(invocation), doubtful) {}
 
 void Target::ShowProgress() {
   ProgressBar& bar =

@@ -23,7 +23,8 @@ Config LoadConfigAndWarn(const std::string& path, const Invocation& invocation);
 // The data that a command line names, directly or through a config.
 class Target {
  public:
-  Target(const Invocation& invocation, std::span<const std::string> paths);
+  Target(const Invocation& invocation, std::span<const std::string> paths,
+         Doubtful doubtful = Doubtful::kSkip);
 
   Config& config() { return config_; }
   Pipeline& pipeline() { return pipeline_; }

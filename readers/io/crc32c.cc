@@ -9,15 +9,25 @@ namespace {
 
 // Polynomials over GF(2) in the CRC's reflected order: the top bit is the constant term.
 constexpr uint32_t kOne = 0x80000000U;
-constexpr uint32_t kPolynomial = 0x82F63B78U;
+constexpr uint32_t kCastagnoliPolynomial = 0x82F63B78U;
+constexpr uint32_t kZipPolynomial = 0xEDB88320U;
 
-uint32_t Multiply(uint32_t left, uint32_t right) {
+uint32_t Multiply(uint32_t left, uint32_t right, uint32_t polynomial) {
   uint32_t product = 0;
   for (uint32_t term = kOne; term != 0; term >>= 1) {
     if ((left & term) != 0) product ^= right;
-    right = (right >> 1) ^ ((right & 1) != 0 ? kPolynomial : 0);
+    right = (right >> 1) ^ ((right & 1) != 0 ? polynomial : 0);
   }
   return product;
+}
+
+uint32_t Join(uint32_t first, uint32_t second, uint64_t second_length, uint32_t polynomial) {
+  // Appending n bytes multiplies the first CRC by x^(8n).
+  for (uint32_t power = kOne >> 8; second_length != 0; second_length >>= 1) {
+    if ((second_length & 1) != 0) first = Multiply(first, power, polynomial);
+    power = Multiply(power, power, polynomial);
+  }
+  return first ^ second;
 }
 
 }  // namespace
@@ -36,12 +46,16 @@ uint32_t Crc32c(std::string_view bytes, uint32_t before) {
 }
 
 uint32_t JoinCrc32c(uint32_t first, uint32_t second, uint64_t second_length) {
-  // Appending n bytes multiplies the first CRC by x^(8n).
-  for (uint32_t power = kOne >> 8; second_length != 0; second_length >>= 1) {
-    if ((second_length & 1) != 0) first = Multiply(first, power);
-    power = Multiply(power, power);
-  }
-  return first ^ second;
+  return Join(first, second, second_length, kCastagnoliPolynomial);
+}
+
+uint32_t ZipCrc(std::string_view bytes, uint32_t before) {
+  return crc32_gzip_refl(before, reinterpret_cast<const unsigned char*>(bytes.data()),
+                         bytes.size());
+}
+
+uint32_t JoinZipCrc(uint32_t first, uint32_t second, uint64_t second_length) {
+  return Join(first, second, second_length, kZipPolynomial);
 }
 
 }  // namespace trainrules

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <span>
 
 #include "readers/io/storage.h"
 #include "readers/io/thread_pool.h"
@@ -19,14 +21,22 @@ struct Extent {
 struct Scan {
   Moments moments;
   uint32_t crc32c = 0;
+  uint32_t zip_crc = 0;
 };
 
-enum class Checksum : bool { kSkip, kCompute };
+enum class Checksum : uint8_t {
+  kSkip,
+  kCompute,  // Scan::crc32c.
+  kZip,      // Scan::zip_crc.
+};
+
+// Turns whole elements of `dtype` from `order` into the little-endian form that the kernels take.
+void ToLittleEndian(std::span<char> bytes, DType dtype, std::endian order);
 
 // Reduces elements of `dtype` that lie in a file, and checksums them in the same pass. It uses
 // free threads and a fixed amount of memory, and the result is the same on any number of threads.
 // With DType::kNone it only checksums.
 Scan ScanExtent(const ByteSource& file, Extent extent, DType dtype, Checksum checksum,
-                ThreadPool& pool);
+                ThreadPool& pool, std::endian order = std::endian::little);
 
 }  // namespace trainrules
