@@ -64,28 +64,32 @@ std::string MissingShard(const fs::path& folder, const Shard& shard) {
 }
 
 // A data set can have a "weight" too, but not as a part of something.
-bool IsModelState(const SavedTensor& tensor) {
+bool IsModelState(std::string_view name) {
   constexpr auto kMarks =
       std::to_array<std::string_view>({".weight", ".bias", ".kernel", "/kernel", ".exp_avg",
                                        ".momentum_buffer", ".square_avg", "state_dict."});
-  return tensor.name.starts_with("model.") || std::ranges::any_of(kMarks, [&](auto mark) {
-           return tensor.name.find(mark) != std::string::npos;
-         });
+  const auto has = [name](std::string_view mark) { return name.find(mark) != std::string::npos; };
+  return name.starts_with("model.") || std::ranges::any_of(kMarks, has);
 }
 
-ContentHints LookInside(const Candidate& file) {
+// Empty if the file cannot be read.
+std::optional<ContentHints> LookInside(const Candidate& file) {
+  Contents contents;
   try {
-    const Contents contents = ListContents(*LocalStorage().Open(file.path()));
-    const bool has_names = std::ranges::any_of(
-        contents.tensors, [](const SavedTensor& tensor) { return !tensor.name.empty(); });
-    return {.is_model = contents.has_state_dict ||
-                        std::ranges::any_of(contents.tensors, IsModelState) ||
-                        (has_names && (contents.step || IsNamedAsModel(file.path()))),
-            .saved_step = has_names ? contents.step : std::nullopt};
+    contents = ListContents(*LocalStorage().Open(file.path()));
   } catch (const ReadError&) {
-    // If it is read, its reader will say why it cannot be.
-    return {.is_model = IsNamedAsModel(file.path())};
+    return std::nullopt;
   }
+  std::vector<std::string_view> names;
+  for (const SavedTensor& tensor : contents.tensors) names.emplace_back(tensor.name);
+  for (const Omission& omission : contents.unsupported) names.emplace_back(omission.name);
+  for (const Omission& omission : contents.damaged) names.emplace_back(omission.name);
+  std::erase(names, "");
+  if (names.empty()) return ContentHints{};
+  return ContentHints{.is_model = contents.has_state_dict || contents.step ||
+                                  std::ranges::any_of(names, IsModelState) ||
+                                  IsNamedAsModel(file.path()),
+                      .saved_step = contents.step};
 }
 
 // The run's folder as the user would type it, or what they named inside it.
@@ -118,8 +122,11 @@ class CheckpointFormat : public Format {
     ContentHints hints;
     Placement place = PlaceCheckpoint(file.absolute(), hints);
     if (!is_numpy && !place.step_is_sure) {
-      hints = LookInside(file);
+      const std::optional<ContentHints> inside = LookInside(file);
+      // If a ruined file is a model, its reader will say what is wrong with it.
+      hints = inside ? *inside : ContentHints{.is_model = IsLikelyAModel(file)};
       place = PlaceCheckpoint(file.absolute(), hints);
+      if (hints.is_model) models_.emplace(place.run_folder, place.label);
     }
 
     const CheckpointFile checkpoint{file.path(), place.step.value_or(kNoStep), place.stem};
@@ -146,11 +153,18 @@ class CheckpointFormat : public Format {
   }
 
  private:
+  // By its name, or as the next save of a model that was already found.
+  bool IsLikelyAModel(const Candidate& file) const {
+    const Placement place = PlaceCheckpoint(file.absolute(), {.is_model = true});
+    return IsNamedAsModel(file.path()) || models_.contains({place.run_folder, place.label});
+  }
+
   bool FirstOfItsKind(const fs::path& folder, std::string_view kind) {
     return seen_.emplace(folder, kind).second;
   }
 
   std::set<std::pair<fs::path, std::string>> seen_;
+  std::set<std::pair<fs::path, std::string>> models_;  // Run folders and labels.
 };
 
 }  // namespace

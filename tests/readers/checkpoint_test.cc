@@ -143,6 +143,27 @@ INSTANTIATE_TEST_SUITE_P(Checkpoint, EachLayout,
                          ::testing::Values("zip.pt", "legacy.pt", "safe.safetensors", "stored.npz",
                                            "deflated.npz", "lone.big.npy"));
 
+TEST(Checkpoint, ARuinedSaveOfAModelIsNotTakenForADataSet) {
+  const TempDir dir;
+  const std::string model = ReadFile(Fixture("values/module.pt"));
+  dir.Write("G_100.pth", model);
+  dir.Write("G_200.pth", model.substr(0, 900));
+  EXPECT_THAT(AlertsOf(RunJson(dir.path())), ElementsAre("damaged_input@200"));
+}
+
+TEST(Checkpoint, TwoModelsInOneFolderAreNoRestartOfOneAnother) {
+  const TempDir dir;
+  const std::string good = ReadFile(Fixture("diverged/checkpoint-50/model.safetensors"));
+  dir.Write("G_9.safetensors", good);
+  dir.Write("G_10.safetensors", good);
+  dir.Write("G_20.safetensors", good);
+  dir.Write("D_9.safetensors", good);
+  dir.Write("D_20.safetensors", ReadFile(Fixture("diverged/model.safetensors")));
+  const Json report = RunJson(dir.path());
+  ASSERT_THAT(AlertsOf(report), ElementsAre("non_finite@20"));
+  EXPECT_EQ(report["alerts"][0]["context"]["last_good_step"], "9");
+}
+
 TEST(Checkpoint, AnEmptyFileIsDamage) {
   const TempDir dir;
   dir.Write("checkpoint-1/model.pt", ReadFile(Fixture("values/module.pt")));
