@@ -96,6 +96,13 @@ class Finder {
         skipped.push_back({file.path(), claim->skip_reason});
         return false;
       }
+      for (Claim& part : claim->parts) {
+        if (part.open) {
+          Place(file, std::move(part), format->name(), source, root);
+        } else {
+          skipped.push_back({file.path(), part.skip_reason});
+        }
+      }
       if (claim->open) Place(file, std::move(*claim), format->name(), source, root);
       return true;
     }

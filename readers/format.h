@@ -55,6 +55,9 @@ struct Claim {
   int64_t order = 0;
   // Readings of the machine rather than the model, which belong to whichever run was going on.
   bool telemetry = false;
+  // For a file that holds several runs, in place of `open`: a claim for each run, whose `folder`
+  // is the file's path followed by the run's name.
+  std::vector<Claim> parts;
 
   static Claim Skipped(std::string reason) { return {.skip_reason = std::move(reason)}; }
 };

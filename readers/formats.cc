@@ -1,14 +1,20 @@
 #include "readers/format.h"
 #include "readers/gpu/smi_csv.h"
+#include "readers/mlflow/file_store.h"
+#include "readers/mlflow/sqlite_store.h"
 #include "readers/smdebug/trial_format.h"
 #include "readers/tfevents/event_format.h"
+#include "readers/wandb/run_format.h"
 
 namespace trainrules {
 
 std::vector<std::unique_ptr<Format>> AllFormats() {
   std::vector<std::unique_ptr<Format>> formats;
   formats.push_back(MakeSmdebugFormat());
+  formats.push_back(MakeMlflowFileStoreFormat());
   formats.push_back(MakeTensorBoardFormat());
+  formats.push_back(MakeMlflowSqliteFormat());
+  formats.push_back(MakeWandbFormat());
   formats.push_back(MakeSmiCsvFormat());
   return formats;
 }
