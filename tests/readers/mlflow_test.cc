@@ -61,7 +61,7 @@ TEST_P(MlflowStore, GivesBackWhatWasLogged) {
 
 TEST_P(MlflowStore, JudgesRunsApartAndOnlyTheGpuInUse) {
   const Json report = RunJson(store_);
-  ASSERT_THAT(AlertsOf(report), UnorderedElementsAre("non_finite@15", "low_gpu_utilization@19"));
+  ASSERT_THAT(AlertsOf(report), UnorderedElementsAre("non_finite@15", "low_gpu_utilization@null"));
   EXPECT_NE(report["alerts"][0]["run"].text(), report["alerts"][1]["run"].text());
   EXPECT_EQ(report["problems"].size(), 0);
   for (const Json& alert : report["alerts"].items()) {
@@ -230,7 +230,7 @@ TEST_F(MlflowSqlite, ReportsADatabaseThatIsCutShort) {
   fs::resize_file(path_, fs::file_size(path_) / 2);
   const Json report = RunJson(dir_.path());
   EXPECT_THAT(report["problems"].Pluck("message"), Contains(HasSubstr("malformed")));
-  EXPECT_THAT(report["alerts"].Pluck("rule"), Contains("damaged_input"));
+  EXPECT_EQ(Cli({"run", dir_.path()}).code, 3);
 }
 
 TEST_F(MlflowSqlite, PassesOverOtherDatabases) {

@@ -64,11 +64,11 @@ std::string RunFile(const std::vector<std::string>& records) {
   constexpr size_t kBlock = 32 << 10;
   std::string file(":W&B\xE1\xBE\0", 7);
   for (const std::string& record : records) {
-    for (size_t done = 0; done < record.size();) {
+    for (size_t done = 0, chunk = 0; done < record.size(); ++chunk) {
       if (kBlock - file.size() % kBlock < 7) file.append(kBlock - file.size() % kBlock, '\0');
       const size_t length = std::min(record.size() - done, kBlock - file.size() % kBlock - 7);
       const bool last = done + length == record.size();
-      const char type = done == 0 ? (last ? '\1' : '\2') : (last ? '\4' : '\3');
+      const char type = chunk == 0 ? (last ? '\1' : '\2') : (last ? '\4' : '\3');
       const std::string body = type + record.substr(done, length);
       const uint64_t header =
           crc32_gzip_refl(0, reinterpret_cast<const uint8_t*>(body.data()), body.size()) |
