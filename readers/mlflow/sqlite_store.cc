@@ -84,7 +84,9 @@ struct MetricRow {
   static MetricRow From(const Statement& row) {
     // SQL has neither NaN nor infinity, so MLflow stores a flag and the largest number.
     std::optional<double> value = row.Integer(3) != 0 ? kNan : row.Number(2);
-    if (value && std::abs(*value) == std::numeric_limits<double>::max()) *value *= kInfinity;
+    if (value && std::abs(*value) == std::numeric_limits<double>::max()) {
+      value = std::copysign(kInfinity, *value);
+    }
     return {row.Integer(0), std::string(row.Text(1)), value, row.Integer(4), row.Integer(5)};
   }
 
