@@ -105,9 +105,11 @@ series:
     match: >-
       \b(masks?\b(?!.* (weight|kernel|bias|grad(ient)?s?)\b)|(min|max) vals?\b|
       (masked|(?<!\bc )attn|attention|causal|alibi) bias\b(?!.* (weight|grad(ient)?s?)\b))
-    unless: '^grad(ient)?s? '
+    unless: '^grad(ient)?s? |\b(weight|kernel|bias) (.* )?mask (r ?cnn|former)\b'
   - {collections: [optimizer_variables], of: tensor, match: '^(optim\w* (states \d+ )?)?state \d+ (?!weight|bias)\w'}
-  - {collections: [gradients], of: tensor, match: *gradient_word}
+  - collections: [gradients]
+    of: tensor
+    match: '\b(grad(ient)?s?|gradnorm|gnorm)\b(?! (accum|clip|checkpointing|penalty))|^grad(ient)?s? '
   - collections: [optimizer_variables]
     of: any
     match: '\b(exp avg|momentum buffer)\b|^(optimizer|optimizer states|adam\w*|sgd|rmsprop) '

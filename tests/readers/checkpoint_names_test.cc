@@ -74,6 +74,9 @@ TEST(CheckpointNames, PlaceTensorsInCollections) {
   const std::vector<std::array<std::string, 3>> cases = {
       {"h.0.attn.c_attn.bias", "model", "biases"},
       {"mask_decoder.fc.weight", "model", "weights"},
+      {"fc.weight", "mask_rcnn", "weights"},
+      {"fc.weight", "model_grad_accum_4", "weights"},
+      {"fc.weight", "grads", "gradients"},
       {"callbacks.EMA.fc.weight", "", "weights"},
       {"state.3.square_avg", "optimizer", "optimizer_variables"},
       {"optimizer_states.0.state.3.grad_avg", "", "optimizer_variables"},
