@@ -8,7 +8,7 @@
 
 #include "model/format.h"
 #include "model/text.h"
-#include "readers/walk.h"
+#include "readers/selection.h"
 
 namespace trainrules {
 namespace {
@@ -18,7 +18,6 @@ namespace fs = std::filesystem;
 struct FoundFile {
   FilePlan plan;
   Claim claim;
-  std::string format;
   fs::path run_folder;  // Empty where the config names the run.
   std::string run;
 };
@@ -39,27 +38,42 @@ class Finder {
       : name_folder_(name_folder), several_sources_(several_sources), doubtful_(doubtful) {}
 
   void Search(const SourceSpec& source) {
-    Walk walk = WalkPath(source.path);
+    Selection selection = SelectFiles(source);
     std::error_code ignored;
     const bool is_folder = fs::is_directory(source.path, ignored);
     const fs::path root = NormalPath(is_folder ? source.path : source.path.parent_path());
     bool found_any = false;
-    for (const WalkedFile& walked : walk.files) {
-      Candidate file(walked.path, source, /*named=*/!is_folder);
-      // Sources may overlap.
+    DataSetSieve sieve;
+    for (const SelectedFile& selected : selection.files) {
+      if (std::string why = selected.named ? "" : sieve.WhySkip(selected.path); !why.empty()) {
+        selection.skipped.push_back({selected.path, std::move(why)});
+        continue;
+      }
+      Candidate file(selected.path, source, selected.named);
+      // Sources may overlap, and a later one may name what an earlier one passed over.
       const auto [entry, is_new] = recognised_.try_emplace(file.absolute().native(), false);
-      if (is_new) entry->second = Offer(file, source, root, walk.skipped);
-      if (is_new && entry->second) result_.bytes += walked.size;
-      found_any = found_any || entry->second;
+      bool& is_read = entry->second;
+      if (is_new || (selected.named && !is_read)) {
+        is_read = Offer(file, source, root, selection.skipped);
+        if (is_read) result_.bytes += selected.size;
+      }
+      sieve.Record(selected.path, is_read);
+      found_any = found_any || is_read;
     }
-    if (!found_any && walk.failures.empty()) {
-      walk.failures.push_back(source.path.string() + ": " + Contents(walk, is_folder));
+    if (!found_any && selection.failures.empty()) {
+      selection.failures.push_back(source.path.string() + ": " +
+                                   Contents(selection.skipped, is_folder));
     }
-    std::ranges::move(walk.failures, std::back_inserter(result_.failures));
-    std::ranges::move(walk.skipped, std::back_inserter(result_.skipped));
+    for (const std::string& glob : selection.unused_includes) {
+      result_.notes.push_back({Problem::Kind::kNote, source.path, std::nullopt,
+                               fmt::format("nothing here matches '{}' of include", glob)});
+    }
+    std::ranges::move(selection.failures, std::back_inserter(result_.failures));
+    std::ranges::move(selection.skipped, std::back_inserter(result_.skipped));
   }
 
   Discovery Finish() {
+    if (several_sources_) ForgetSkipsOfReadFiles();
     AttachTelemetry();
     SeparateRunNames();
     std::stable_sort(files_.begin(), files_.end(), [](const FoundFile& a, const FoundFile& b) {
@@ -67,17 +81,17 @@ class Finder {
       if (a.claim.source != b.claim.source) {
         return NaturalLess(a.claim.source.native(), b.claim.source.native());
       }
-      if (a.format != b.format) return a.format < b.format;
+      if (a.plan.format != b.plan.format) return a.plan.format < b.plan.format;
       return a.claim.order < b.claim.order;
     });
     for (size_t i = 0; i < files_.size(); ++i) {
       FoundFile& file = files_[i];
       const bool new_run = i == 0 || files_[i - 1].run != file.run;
-      if (new_run) result_.runs.push_back({file.run, {}});
+      if (new_run) result_.runs.push_back({file.run, {}, file.run_folder});
       if (new_run || files_[i - 1].claim.source != file.claim.source ||
-          files_[i - 1].format != file.format) {
+          result_.sources.back().format != file.plan.format) {
         result_.runs.back().streams.emplace_back();
-        result_.sources.push_back({file.claim.source.string(), file.format, file.run});
+        result_.sources.push_back({file.claim.source.string(), file.plan.format, file.run});
       }
       result_.runs.back().streams.back().push_back(std::move(file.plan));
     }
@@ -120,7 +134,8 @@ class Finder {
     FilePlan plan{file.path(),
                   file.absolute().lexically_relative(root),
                   std::move(claim.open),
-                  {.label = claim.label}};
+                  {.label = claim.label},
+                  std::string(format)};
     // `rules run exp/train exp/validation` is one run; a lone folder's own name tells nothing.
     fs::path folder = claim.folder;
     while (IsWithin(folder, root) && (folder != root || several_sources_) &&
@@ -133,7 +148,20 @@ class Finder {
       run = source.run;
       folder.clear();
     }
-    files_.push_back({std::move(plan), std::move(claim), std::string(format), folder, run});
+    files_.push_back({std::move(plan), std::move(claim), folder, run});
+  }
+
+  // One source skipped them, and another named them.
+  void ForgetSkipsOfReadFiles() {
+    std::set<fs::path> read;
+    for (const FoundFile& file : files_) {
+      // A database's skipped runs are listed under its path.
+      if (!IsWithin(file.claim.folder, NormalPath(file.plan.path))) {
+        read.insert(NormalPath(file.plan.path));
+      }
+    }
+    std::erase_if(result_.skipped,
+                  [&](const SkippedFile& file) { return read.contains(NormalPath(file.path)); });
   }
 
   // A GPU log that lies apart from the only run there is belongs to that run.
@@ -172,12 +200,12 @@ class Finder {
     }
   }
 
-  static std::string Contents(const Walk& walk, bool is_folder) {
-    if (walk.skipped.empty()) return "the folder is empty";
-    const SkippedFile& first = walk.skipped.front();
+  static std::string Contents(const std::vector<SkippedFile>& skipped, bool is_folder) {
+    if (skipped.empty()) return "the folder is empty";
+    const SkippedFile& first = skipped.front();
     if (!is_folder) return first.reason;
     return fmt::format("nothing to read among {}, such as {} ({})",
-                       FormatCount(walk.skipped.size(), "entry", "entries"),
+                       FormatCount(skipped.size(), "entry", "entries"),
                        fs::path(first.path).filename().string(), first.reason);
   }
 

@@ -15,6 +15,7 @@ struct FilePlan {
   std::string relative_path;  // To the path that the user named.
   ReaderFactory open;
   Origin origin;
+  std::string format;
 };
 
 // Files that are read one after another. Most streams are a single file.
@@ -23,6 +24,7 @@ using StreamPlan = std::vector<FilePlan>;
 struct RunPlan {
   std::string name;
   std::vector<StreamPlan> streams;
+  std::filesystem::path folder;  // Absolute. Empty where the config names the run.
 };
 
 struct Discovery {

@@ -27,7 +27,7 @@ std::string WriterName(const StreamPlan& plan) {
 class Merger {
  public:
   Merger(const RunPlan& run, const ReadContext& context, RunSink& sink)
-      : sink_(sink), writers_(context.series, WriterNames(run)) {
+      : sink_(sink), writers_(context.series, Writers(run)) {
     for (const StreamPlan& plan : run.streams) {
       cursors_.emplace_back(plan, context, BudgetPerStream(run.streams.size()));
     }
@@ -62,10 +62,13 @@ class Merger {
   using Queue = std::priority_queue<std::pair<Key, size_t>, std::vector<std::pair<Key, size_t>>,
                                     std::greater<>>;
 
-  static std::vector<std::string> WriterNames(const RunPlan& run) {
-    std::vector<std::string> names;
-    std::ranges::transform(run.streams, std::back_inserter(names), WriterName);
-    return names;
+  static std::vector<WriterSplit::Writer> Writers(const RunPlan& run) {
+    std::vector<WriterSplit::Writer> writers;
+    writers.reserve(run.streams.size());
+    for (const StreamPlan& plan : run.streams) {
+      writers.push_back({WriterName(plan), plan.front().format});
+    }
+    return writers;
   }
 
   void Enqueue(size_t stream) {

@@ -15,6 +15,12 @@ bool IsConfigPath(const std::string& path) {
   return lower.ends_with(".yaml") || lower.ends_with(".yml");
 }
 
+void ApplySourceOptions(const Invocation& invocation, SourceSpec& source) {
+  std::ranges::copy(invocation.Values("include"), std::back_inserter(source.include));
+  std::ranges::copy(invocation.Values("exclude"), std::back_inserter(source.exclude));
+  if (const std::string step = invocation.Value("step"); !step.empty()) source.step = step;
+}
+
 Config ConfigFor(const Invocation& invocation, std::span<const std::string> paths) {
   const bool names_config = std::ranges::any_of(paths, IsConfigPath);
   if (names_config && (paths.size() > 1 || !invocation.Value("config").empty())) {
@@ -33,6 +39,7 @@ Config ConfigFor(const Invocation& invocation, std::span<const std::string> path
     throw LanguageError(config.origin, 0, "the config has no 'sources'",
                         "add 'sources: [{path: runs/exp7}]', or name the data after --config FILE");
   }
+  for (SourceSpec& source : config.sources) ApplySourceOptions(invocation, source);
   return config;
 }
 
@@ -57,6 +64,9 @@ Option ConfigOption() { return {"config,c", "FILE", "Use this config's rules and
 
 std::vector<Option> WithTargetOptions(std::vector<Option> own) {
   own.push_back(ConfigOption());
+  own.push_back({"include", "GLOB", "Also read these files or folders, as if named", {}, true});
+  own.push_back({"exclude", "GLOB", "Skip these files or folders", {}, true});
+  own.push_back({"step", "NAME", "The column or key that holds the step"});
   own.push_back({"jobs,j", "N", "Threads that read (default: the cores, up to 16)"});
   return own;
 }
