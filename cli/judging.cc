@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/config/builtins.h"
+#include "cli/repeated_alerts.h"
 #include "engine/judge.h"
 #include "model/format.h"
 #include "outputs/report_text.h"
@@ -121,6 +122,7 @@ Report JudgeRuns(const Config& config, Pipeline& pipeline) {
       ++damaged_runs;
     }
   }
+  FoldRepeatedAlerts(runs, report.alerts);
   for (size_t i = 0; i < config.rules.size(); ++i) {
     report.rules.push_back(SumUp(config.rules[i], i, judgements, report.alerts));
   }
