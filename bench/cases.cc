@@ -6,6 +6,7 @@
 #include <fstream>
 #include <random>
 
+#include "bench/checkpoint_case.h"
 #include "tests/support/events.h"
 
 namespace trainrules::bench {
@@ -85,6 +86,7 @@ std::vector<Case> AllCases() {
   using enum Case::Measure;
   return {{"smdebug", "an smdebug trial of 512 float32 tensors of 4 MiB", GenerateTrial,
            kTrialSteps - 1, kTimesCat, 3},
+          CheckpointCase(),
           {"scalars", "an event file of 5 million scalars under 100 tags", GenerateScalars,
            kScalarSteps - 1, kMillionSamplesPerSecond, 8}};
 }

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "bench/cases.h"
+
+namespace trainrules::bench {
+
+Case CheckpointCase();
+
+}  // namespace trainrules::bench
