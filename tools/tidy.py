@@ -27,12 +27,13 @@ def with_headers(source: Path, search: list[Path]) -> list[Path]:
 
 
 class Tidy:
-    def __init__(self, build: Path, cache: Path) -> None:
+    def __init__(self, program: str, build: Path, cache: Path) -> None:
+        self.program = program
         self.build = build
         self.cache = cache
         entries = json.loads((build / "compile_commands.json").read_text())
         self.commands = {Path(entry["file"]): entry["command"] for entry in entries}
-        self.version = subprocess.check_output(["clang-tidy", "--version"]).splitlines()[0]
+        self.version = subprocess.check_output([program, "--version"]).split(b"Host CPU")[0]
         cache.mkdir(parents=True, exist_ok=True)
 
     def key(self, source: Path) -> str:
@@ -54,7 +55,7 @@ class Tidy:
         if passed.exists():
             return True
         command = [
-            "clang-tidy",
+            self.program,
             "--quiet",
             "--extra-arg=-Wno-unknown-warning-option",
             "-p",
@@ -71,13 +72,14 @@ class Tidy:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", default="clang-tidy")
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("sources", type=Path, nargs="+")
     args = parser.parse_args()
     jobs = int(os.environ.get("JOBS", len(os.sched_getaffinity(0))))
     with ThreadPoolExecutor(jobs) as pool:
-        results = list(pool.map(Tidy(args.build, args.cache).check, args.sources))
+        results = list(pool.map(Tidy(args.program, args.build, args.cache).check, args.sources))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
     return 0 if all(results) else 1
 
