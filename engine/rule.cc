@@ -83,7 +83,7 @@ Case CompileCase(const RuleSpec& rule, const CaseSpec& spec, const SourceText& w
   Case result{.query = {spec.select, spec.joins}, .severity = spec.severity};
   Compiler compiler(result.query.program);
   for (const Parameter& parameter : rule.params) {
-    compiler.Define(parameter.name, ParseParameter(parameter));
+    compiler.Define(parameter.name, ParseParameter(parameter), parameter.is_tuned);
   }
   for (const SeriesJoin& join : spec.joins) compiler.DefineJoin(join.name);
   for (const Definition& let : spec.lets) compiler.Define(let.name, Parse(let.expression));
@@ -140,6 +140,7 @@ void OverrideParameter(RuleSpec& spec, const Parameter& value) {
                  parameter.is_list ? "" : "its default is " + parameter.values.front().text);
     }
     parameter.values = value.values;
+    parameter.is_tuned = true;
     return;
   }
   throw LanguageError(value.name.origin, 0,

@@ -21,6 +21,7 @@ struct Parameter {
   // One constant, or the items of a list. What is no number, length or truth value is text.
   std::vector<SourceText> values;
   bool is_list = false;
+  bool is_tuned = false;  // Set by someone other than the rule's author.
   std::string description;
 };
 

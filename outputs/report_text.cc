@@ -104,7 +104,8 @@ std::string Conclusion(const Report& report, const Terminal& terminal) {
   std::vector<std::string> counts;
   for (const Severity severity : {Severity::kCritical, Severity::kWarning, Severity::kInfo}) {
     const auto count = std::ranges::count(report.alerts, severity, &Alert::severity);
-    if (count > 0) counts.push_back(fmt::format("{} {}", count, NameOf(severity)));
+    const std::string_view plural = severity == Severity::kWarning ? "" : NameOf(severity);
+    if (count > 0) counts.push_back(FormatCount(count, NameOf(severity), plural));
   }
   std::vector<std::string> passed;
   for (const RuleOutcome& rule : report.rules) {

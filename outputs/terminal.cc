@@ -75,9 +75,12 @@ std::string Printable(std::string_view text) {
 std::string Table(const std::vector<std::vector<std::string>>& rows, const Terminal& terminal) {
   std::vector<size_t> widths(rows.front().size());
   for (size_t column = 0; column < widths.size(); ++column) {
-    for (size_t row = rows.size(); row-- > 0 && (row > 0 || widths[column] > 0);) {
-      widths[column] = std::max(widths[column], CountCharacters(Printable(rows[row][column])));
-    }
+    const auto widen_for = [&](const std::vector<std::string>& row) {
+      widths[column] = std::max(widths[column], CountCharacters(Printable(row[column])));
+    };
+    std::for_each(rows.begin() + 1, rows.end(), widen_for);
+    // A column with nothing but its heading is left out.
+    if (widths[column] > 0) widen_for(rows.front());
   }
   std::string table;
   for (const std::vector<std::string>& row : rows) {

@@ -23,6 +23,7 @@ struct Listing {
 std::vector<Listing> AllRules(const Invocation& invocation) {
   Config config = ChosenConfig(invocation);
   std::vector<Listing> rules;
+  rules.reserve(config.rules.size());
   for (Rule& rule : config.rules) rules.push_back({std::move(rule.spec), true});
   for (const std::string& name : BuiltinRuleNames()) {
     if (std::ranges::any_of(rules, [&](const Listing& rule) { return rule.spec.name == name; })) {

@@ -18,11 +18,14 @@ std::string WithUnixLineEndings(std::string_view text) {
   return result;
 }
 
-std::string HintForSyntaxError(std::string_view text, size_t offset) {
-  offset = std::min(offset, text.size());
+// Returns what to try, and moves `mark` to the cause where the parser stopped after it.
+std::string ExplainSyntaxError(std::string_view text, YAML::Mark& mark) {
+  const size_t offset = std::min(static_cast<size_t>(std::max(mark.pos, 0)), text.size());
   const size_t start = text.substr(0, offset).rfind('\n') + 1;
   const std::string_view line = text.substr(start, text.find('\n', offset) - start);
-  if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
+  const size_t tab = line.substr(0, line.find_first_not_of(" \t")).find('\t');
+  if (tab != std::string_view::npos) {
+    mark.pos = static_cast<int>(start + tab);
     return "indent with spaces, not tabs";
   }
   if (line.find('\\') != std::string_view::npos)
@@ -112,8 +115,9 @@ Yaml ParseYaml(std::string name, std::string_view bytes, Origins& origins) {
   try {
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
-    converter.Fail(error.mark, "not valid YAML: " + error.msg,
-                   HintForSyntaxError(text, static_cast<size_t>(std::max(error.mark.pos, 0))));
+    YAML::Mark mark = error.mark;
+    std::string hint = ExplainSyntaxError(text, mark);
+    converter.Fail(mark, "not valid YAML: " + error.msg, std::move(hint));
   }
   const YAML::Node* found = nullptr;
   for (const YAML::Node& document : documents) {

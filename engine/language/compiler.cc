@@ -41,9 +41,9 @@ void Compiler::CheckNewName(const SourceText& name) const {
   }
 }
 
-void Compiler::Define(const SourceText& name, Syntax expression) {
+void Compiler::Define(const SourceText& name, Syntax expression, bool takes_blame) {
   CheckNewName(name);
-  definitions_[name.text].syntax = std::move(expression);
+  definitions_[name.text] = {.syntax = std::move(expression), .takes_blame = takes_blame};
 }
 
 void Compiler::DefineJoin(const SourceText& name) {
@@ -63,7 +63,10 @@ Operand Compiler::Compile(const Syntax& syntax) {
   }
   Term term = CompileTerm(syntax);
   --depth_;
-  return {std::move(term), syntax, program_};
+  const auto named =
+      syntax.kind == Syntax::Kind::kName ? definitions_.find(syntax.text) : definitions_.end();
+  const bool passes_blame = named != definitions_.end() && named->second.takes_blame;
+  return {std::move(term), passes_blame ? named->second.syntax : syntax, program_};
 }
 
 Term Compiler::CompileTerm(const Syntax& syntax) {

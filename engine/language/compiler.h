@@ -16,7 +16,8 @@ class Compiler {
 
   // Gives a name to an expression, which is compiled on first use, so order does not matter.
   // It hides a statistic of that name: new statistics then never break a rule.
-  void Define(const SourceText& name, Syntax expression);
+  // With `takes_blame`, an error in a use of the name is shown at the expression.
+  void Define(const SourceText& name, Syntax expression, bool takes_blame = false);
   // Makes `name.value` and the like refer to the next join.
   void DefineJoin(const SourceText& name);
   // Compiles every definition, used or not, so that none hides an error.
@@ -31,6 +32,7 @@ class Compiler {
     Syntax syntax;
     std::optional<Term> term;
     bool in_progress = false;
+    bool takes_blame = false;
   };
 
   void CheckNewName(const SourceText& name) const;
