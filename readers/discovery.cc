@@ -96,6 +96,7 @@ class Finder {
         skipped.push_back({file.path(), claim->skip_reason});
         return false;
       }
+      if (claim->open) claim->open = file.Unpacking(std::move(claim->open));
       if (claim->open) Place(file, std::move(*claim), format->name(), source, root);
       return true;
     }

@@ -8,14 +8,19 @@
 #include <string_view>
 #include <vector>
 
+#include "readers/io/byte_stream.h"
 #include "readers/reader.h"
 #include "readers/source_spec.h"
 
 namespace trainrules {
 
+using ReaderFactory = std::function<std::unique_ptr<Reader>(const ReadContext&, const Origin&)>;
+
 // A file that discovery offers to each format in turn.
 class Candidate {
  public:
+  static constexpr size_t kHeadBytes = 16 << 10;
+
   Candidate(std::filesystem::path path, const SourceSpec& source, bool named);
 
   // Valid only during discovery: a reader must copy what it needs.
@@ -26,20 +31,30 @@ class Candidate {
   // As the user would type it.
   const std::filesystem::path& path() const { return path_; }
   const std::filesystem::path& absolute() const { return absolute_; }
-  // The first 16 KiB, read on first use. Empty if the file cannot be read: see error().
+  // The first kHeadBytes, read on first use, and unpacked if the file is gzipped. Empty if the file
+  // cannot be read: see error().
   std::string_view head();
   const std::string& error() const { return error_; }
 
+  // Whether this is standard input or a named pipe, of which only head() can be seen in advance.
+  bool is_pipe();
+  // All of the unpacked content, for a format that must look past head(). Not for a pipe.
+  std::unique_ptr<ByteStream> Content();
+  // Puts gzip and pipes beneath a format's reader, which takes them for a file that grows.
+  ReaderFactory Unpacking(ReaderFactory open);
+
  private:
+  void ReadHead(std::string& head);
+
   std::filesystem::path path_;
   std::filesystem::path absolute_;
   const SourceSpec& source_;
   bool named_;
   std::optional<std::string> head_;
   std::string error_;
+  bool gzipped_ = false;
+  std::shared_ptr<std::unique_ptr<ByteStream>> pipe_;  // Shared until a reader takes it.
 };
-
-using ReaderFactory = std::function<std::unique_ptr<Reader>(const ReadContext&, const Origin&)>;
 
 // A format's answer for a file that is its own.
 struct Claim {

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "model/text.h"
+#include "readers/io/byte_stream.h"
 
 namespace trainrules {
 namespace {
@@ -25,6 +26,7 @@ bool NeverHoldsLogs(const std::string& folder) {
 class Walker {
  public:
   Walk Run(const fs::path& root) {
+    if (IsPipe(root)) return {.files = {{root}}};
     Visit(root, /*named=*/true);
     // Links come last, so that a run is known by its own name and not as "latest".
     for (; !links_.empty(); links_.pop_front()) Visit(links_.front(), /*named=*/false);

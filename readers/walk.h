@@ -14,7 +14,7 @@ struct WalkedFile {
 };
 
 struct Walk {
-  std::vector<WalkedFile> files;  // Regular files, in natural order.
+  std::vector<WalkedFile> files;  // Regular files in natural order, or the pipe that was named.
   std::vector<SkippedFile> skipped;
   std::vector<std::string> failures;
 };

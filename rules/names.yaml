@@ -22,6 +22,7 @@ series:
   - {collections: [gpu_memory_total, telemetry], of: device, match: '^memory total( mib)?$'}
   - {collections: [telemetry], of: device}
   - {collections: [telemetry], of: scalar, match: '^(system|sys) '}
+  - {collections: [telemetry], of: scalar, match: '^((train|max) )?(mem(ory)?|gb free)$'}
 
   # Scalars
   - collections: [loss_scale]
@@ -62,22 +63,23 @@ series:
   - collections: [summaries]  # Figures about a whole run, and no curve.
     of: scalar
     match: '\b(best|lowest|min(imum)? (val|valid|loss))\b|^train (train \w+|total flos)'
+  - {collections: [metrics], of: scalar, match: '\bloss ppl\b'}  # Megatron's perplexity.
   - collections: [total_loss, losses]  # Nothing in the name says that it is a part.
     of: scalar
     match:
       - &loss_word '\b(\w*loss\d*|trl|tel|nll|xent|cross ?entropy)\b'
       - >-
-        ^((loss(es)?|logloss|trl|tel|total|global|avg|average|mean|running|lm|train(ing)?|val(id(ation)?)?|
+        ^((loss(es)?|logloss|trl|tel|total|global|avg|average|mean|running|lm|train(ing)?|val(id(ation)?)?|reduced|
         eval(uation)?|test|step|epoch|batch|iter(ations?)?|scalar|metrics|vs|samples|tokens)( |$))+$|
-        loss output \d+$
+        loss output \d+$|^lm loss value\b
   - {collections: [losses], of: scalar, match: *loss_word, unless: '\b(time|count|num|spikes?)\b'}
   - collections: [throughput]
     of: scalar
-    match: '\b(per (second|sec|s)|(step|samples|tokens|images|it)s? (sec|s)|throughput|fps|tps|wps|ups|sps|tflops|mfu)\b'
+    match: '\b(per (second|sec|s)|(step|samples|tok(en)?|images|it)s? (sec|s)|throughput|fps|tps|wps|ups|sps|tflops|mfu)\b'
   - {collections: [data_time], of: scalar, match: '\bdata ?(time|load(ing|er))\b'}
   - collections: [step_time]
     of: scalar
-    match: '\b((step|iter(ation)?|batch) time|time (per|this) (step|iter(ation)?|batch)|step avg|end to end)\b|^time$'
+    match: '\b((step|iter(ation)?|batch) tim(e|ing)|time (per|this) (step|iter(ation)?|batch)|step avg|end to end)\b|^(time|dt)$'
   - {collections: [rewards, metrics], of: scalar, match: '\b(rewards?|rew|returns?)\b'}
   - collections: [metrics]  # Scores are NaN for an empty class, which is no fault.
     of: scalar
@@ -90,7 +92,7 @@ series:
   - {collections: [losses], of: scalar, match: '\blosses\b'}
   - collections: [counters]
     of: scalar
-    match: '\b(epochs?|steps?|batch|iter(ations?)?|updates|timesteps|tokens|samples|runtime|eta seconds)$'
+    match: '\b(epochs?|steps?|batch|iter(ations?)?|updates|timesteps|tokens|samples|runtime|eta( seconds)?|wall|v num)$'
     unless: '\w \w+ (epoch|step)$|\bvs\b'
 
   # Tensors

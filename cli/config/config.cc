@@ -35,7 +35,7 @@ SourceSpec ReadSource(const Yaml& yaml, const fs::path& folder) {
   if (text.empty()) path->Fail("the path is empty", "write . for the config's own folder");
   const char* home = std::getenv("HOME");
   if (text.starts_with("~/") && home != nullptr) text.replace(0, 1, home);
-  source.path = (folder / text).lexically_normal();
+  source.path = text == "-" ? std::filesystem::path(text) : (folder / text).lexically_normal();
   return source;
 }
 

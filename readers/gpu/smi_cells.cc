@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <ctime>
 
 #include "model/text.h"
 #include "model/unknown.h"
@@ -21,45 +20,83 @@ std::optional<T> TakeNumber(std::string_view& text, Base... base) {
   return number;
 }
 
+bool IsWellKnownReading(std::string_view cell) {
+  constexpr auto kReadings = std::to_array<std::string_view>(
+      {"utilization.gpu", "utilization.memory", "memory.used", "memory.free", "memory.total",
+       "power.draw", "temperature.gpu", "clocks.current.sm", "clocks.current.graphics"});
+  const size_t unit_end = cell.find(']');
+  return !cell.empty() && IsLetter(cell.front()) &&
+         (unit_end == std::string_view::npos || unit_end + 1 == cell.size()) &&
+         std::ranges::find(kReadings, FieldName(cell)) != kReadings.end();
+}
+
 }  // namespace
 
-std::vector<std::string_view> SplitCells(std::string_view line) {
-  std::vector<std::string_view> cells;
+Cells SplitCells(std::string_view line, char separator) {
+  Cells cells;
   for (size_t start = 0; start <= line.size();) {
-    const size_t comma = std::min(line.find(',', start), line.size());
-    std::string_view cell = Trim(line.substr(start, comma - start));
+    const size_t first = line.find_first_not_of(' ', start);
+    const bool opens_quote = first != std::string_view::npos && line[first] == '"';
+    const size_t close = opens_quote ? line.find('"', first + 1) : std::string_view::npos;
+    const size_t end = std::min(
+        line.find(separator, close == std::string_view::npos ? start : close), line.size());
+    std::string_view cell = Trim(line.substr(start, end - start));
     if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
       cell = Trim(cell.substr(1, cell.size() - 2));
     }
     cells.push_back(cell);
-    start = comma + 1;
+    start = end + 1;
   }
   return cells;
+}
+
+Cells SplitWords(std::string_view line) {
+  constexpr std::string_view kGaps = " \t,";
+  Cells words;
+  for (size_t start = line.find_first_not_of(kGaps); start != std::string_view::npos;) {
+    const size_t end = line.find_first_of(kGaps, start);
+    words.push_back(line.substr(start, end - start));
+    start = line.find_first_not_of(kGaps, end);
+  }
+  return words;
 }
 
 std::string FieldName(std::string_view header_cell) {
   return Lowercase(Trim(header_cell.substr(0, header_cell.find('['))));
 }
 
-bool IsHeader(const std::vector<std::string_view>& cells) {
-  constexpr auto kReadings = std::to_array<std::string_view>(
-      {"utilization.gpu", "utilization.memory", "memory.used", "memory.free", "memory.total",
-       "power.draw", "temperature.gpu", "clocks.current.sm", "clocks.current.graphics"});
-  return std::ranges::any_of(cells, [&](std::string_view cell) {
-    return !cell.empty() && IsLetter(cell.front()) &&
-           std::ranges::find(kReadings, FieldName(cell)) != kReadings.end();
-  });
+std::optional<char> HeaderSeparator(std::string_view line) {
+  // Every field that shows a header has a dot between letters, which rows seldom have.
+  const auto dot =
+      std::ranges::adjacent_find(line, [](char a, char b) { return a == '.' && IsLetter(b); });
+  // A command line lists the same fields.
+  if (dot == line.end() || line.find('=') != std::string_view::npos) return std::nullopt;
+  for (const char separator : {'\t', ';', ','}) {
+    if (separator != ',' && line.find(separator) == std::string_view::npos) continue;
+    if (std::ranges::any_of(SplitCells(line, separator), IsWellKnownReading)) return separator;
+  }
+  return std::nullopt;
 }
 
 bool IsIdentifier(std::string_view field) {
   constexpr auto kFields = std::to_array<std::string_view>(
-      {"timestamp", "index", "count", "name", "serial", "uuid", "compute_cap"});
+      {"timestamp", "index", "count", "name", "serial", "compute_cap"});
   return std::ranges::find(kFields, field) != kFields.end() || field.ends_with("version") ||
-         field.starts_with("pci.") || field.starts_with("inforom.");
+         field.starts_with("pci.") || field.starts_with("inforom.") ||
+         field.starts_with("platform.") || field.ends_with("uuid");
 }
 
 bool IsMissing(std::string_view cell) {
-  return cell.empty() || cell.front() == '[' || cell == "-" || Lowercase(cell) == "n/a";
+  if (cell.empty() || cell.front() == '[') return true;
+  if (IsDigit(cell.front())) return false;
+  const std::string word = Lowercase(cell);
+  return word == "-" || word == "n/a" || word == "#n/a" || word == "na" || word == "nan" ||
+         word == "err!";
+}
+
+bool LooksNumeric(std::string_view cell) {
+  return !cell.empty() && IsDigit(cell.front()) &&
+         cell.find_first_of(":-") == std::string_view::npos && std::ranges::count(cell, '.') < 2;
 }
 
 std::optional<double> ParseReading(std::string_view cell) {
@@ -70,39 +107,11 @@ std::optional<double> ParseReading(std::string_view cell) {
     const auto mask = TakeNumber<uint64_t>(cell, 16);
     return mask && cell.empty() ? std::optional(static_cast<double>(*mask)) : std::nullopt;
   }
+  if (cell.starts_with('+')) cell.remove_prefix(1);
   const auto number = TakeNumber<double>(cell);
   const bool has_only_unit =
       std::ranges::all_of(Trim(cell), [](char c) { return IsLetter(c) || c == '%' || c == '/'; });
   return number && IsFinite(*number) && has_only_unit ? number : std::nullopt;
-}
-
-std::optional<double> TimestampParser::Parse(std::string_view cell) {
-  constexpr size_t kMinuteLength = std::string_view("2026/07/14 09:00:").size();
-  if (cell.size() <= kMinuteLength) return std::nullopt;
-  if (cell.substr(0, kMinuteLength) != minute_) {
-    std::array<int, 5> parts{};
-    std::string_view rest = cell.substr(0, kMinuteLength);
-    for (int& part : parts) {
-      const auto number = TakeNumber<int>(rest);
-      if (!number || rest.empty()) return std::nullopt;
-      part = *number;
-      rest.remove_prefix(1);
-    }
-    // A day or month first is ambiguous, and is not what nvidia-smi writes.
-    if (parts[0] < 1970 || parts[1] < 1 || parts[1] > 12 || !rest.empty()) return std::nullopt;
-    std::tm local{.tm_min = parts[4],
-                  .tm_hour = parts[3],
-                  .tm_mday = parts[2],
-                  .tm_mon = parts[1] - 1,
-                  .tm_year = parts[0] - 1900,
-                  .tm_isdst = -1};
-    minute_start_ = static_cast<double>(std::mktime(&local));
-    minute_ = cell.substr(0, kMinuteLength);
-  }
-  cell.remove_prefix(kMinuteLength);
-  const auto seconds = TakeNumber<double>(cell);
-  if (!seconds || !cell.empty() || !(*seconds >= 0 && *seconds < 62)) return std::nullopt;
-  return minute_start_ + *seconds;
 }
 
 }  // namespace trainrules::smi

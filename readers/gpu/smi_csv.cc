@@ -4,27 +4,54 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <utility>
 
 #include "model/text.h"
+#include "readers/console/probe.h"
+#include "readers/gpu/gpu_log.h"
 #include "readers/gpu/smi_cells.h"
-#include "readers/text/line_reader.h"
+#include "readers/gpu/smi_units.h"
+#include "readers/text/timestamp.h"
 
 namespace trainrules {
 namespace {
 
-using Cells = std::vector<std::string_view>;
+using smi::Cells;
+using Header = std::vector<std::string>;
 
-class SmiCsvReader : public LineReader {
+// Without a column that names the GPU, the rows of one round are told by their close times.
+class Rounds {
  public:
-  SmiCsvReader(const std::filesystem::path& path, const ReadContext& context, Origin origin)
-      : LineReader(path, context), origin_(std::move(origin)) {
-    // A log covers one machine, and its name is all that tells two machines apart.
-    if (origin_.worker.empty()) {
-      origin_.worker = origin_.label.empty() ? path.stem().string() : origin_.label;
+  int PositionAt(double time) {
+    constexpr int kMostDevices = 16;
+    const double gap = std::abs(time - previous_time_);
+    previous_time_ = time;
+    // A GPU can take a tenth of a second to answer. The longest gap may be a pause.
+    position_ = gap < std::clamp(second_longest_gap_ / 4, 0.05, 0.3) ? position_ + 1 : 0;
+    if (gap > second_longest_gap_) {
+      second_longest_gap_ = std::min(gap, longest_gap_);
+      longest_gap_ = std::max(gap, longest_gap_);
     }
-    origin_.label.clear();
+    // Rows that never pause are one GPU, sampled quickly.
+    never_pauses_ = never_pauses_ || position_ == kMostDevices;
+    return never_pauses_ ? 0 : position_;
+  }
+
+ private:
+  double previous_time_ = kUnknown;
+  double longest_gap_ = 0;
+  double second_longest_gap_ = 0;
+  int position_ = 0;
+  bool never_pauses_ = false;
+};
+
+class SmiCsvReader : public GpuLogReader {
+ public:
+  // `guessed` is the header of a file that has none.
+  SmiCsvReader(const std::filesystem::path& path, const ReadContext& context, const Origin& origin,
+               const Header& guessed)
+      : GpuLogReader(path, context, origin), columns_are_guessed_(!guessed.empty()) {
+    ReadHeader({guessed.begin(), guessed.end()});
   }
 
  private:
@@ -32,28 +59,47 @@ class SmiCsvReader : public LineReader {
     std::string name;
     bool is_reading = false;
     bool is_percent = false;
+    bool is_whole = false;  // nvidia-smi gives it no decimals.
   };
 
   void OnLine(const Line& line, Batch& batch) override {
-    const Cells cells = smi::SplitCells(line.text);
-    if (std::ranges::all_of(cells, &std::string_view::empty)) return;
-    if (smi::IsHeader(cells)) {  // Appended logs repeat it, perhaps with other columns.
-      ReadHeader(cells);
-    } else if (!line.terminated && !IsWhole(cells)) {
-      problems().Note(batch, line.offset, "the last line is unfinished; all before it was read");
+    if (std::exchange(columns_are_guessed_, false)) NoteGuess(batch);
+    // Appended logs repeat the header, perhaps with other columns.
+    if (const std::optional<char> separator = smi::HeaderSeparator(line.text)) {
+      separator_ = *separator;
+      if (line.terminated) ReadHeader(smi::SplitCells(line.text, separator_));
+      return;
+    }
+    Cells cells = smi::SplitCells(line.text, separator_);
+    if (columns_.empty() || std::ranges::all_of(cells, &std::string_view::empty) ||
+        cells.front().starts_with('#')) {
+      return;
+    }
+    while (cells.size() > columns_.size() && cells.back().empty()) cells.pop_back();
+    if (!line.terminated && !IsWhole(cells)) {
+      NoteUnfinished(line, batch);
     } else if (cells.size() == columns_.size()) {
       ReadRow(cells, line, batch);
-    } else if (!columns_.empty()) {
-      problems().Damage(batch, line.offset,
-                        fmt::format("line {} was skipped: it has {} cells and the header has {}",
-                                    line.number, cells.size(), columns_.size()));
+    } else {
+      SkipLine(line,
+               fmt::format("it has {} cells and the header has {}", cells.size(), columns_.size()),
+               batch);
     }
+  }
+
+  void NoteGuess(Batch& batch) {
+    Header names;
+    std::ranges::transform(columns_, std::back_inserter(names), &Column::name);
+    problems().Note(batch, std::nullopt,
+                    fmt::format("there is no header, so the columns were named by their units: {}; "
+                                "put the right header above them if that is wrong",
+                                Join(names, ", ")));
   }
 
   // A last cell of "9" may be the start of "95 %".
   bool IsWhole(const Cells& cells) const {
     return cells.size() == columns_.size() && !cells.back().empty() &&
-           !(last_cell_had_unit_ && IsDigit(cells.back().back()));
+           !(IsDigit(cells.back().back()) && cells.back().size() < last_cell_width_);
   }
 
   void ReadHeader(const Cells& cells) {
@@ -65,77 +111,83 @@ class SmiCsvReader : public LineReader {
       return found - fields.begin();
     };
     time_column_ = column_of("timestamp");
+    mig_column_ = column_of("mig.mode.current");
     device_column_.reset();
     for (const std::string_view field : {"index", "uuid", "pci.bus_id"}) {
       if (!device_column_) device_column_ = column_of(field);
     }
     columns_.clear();
     for (size_t i = 0; i < cells.size(); ++i) {
-      columns_.push_back({std::string(cells[i]), !smi::IsIdentifier(fields[i]),
-                          fields[i].starts_with("utilization.")});
+      const bool is_percent = fields[i].starts_with("utilization.");
+      columns_.push_back({std::string(cells[i]),
+                          !fields[i].empty() && !smi::IsIdentifier(fields[i]), is_percent,
+                          is_percent || fields[i].starts_with("memory.")});
     }
-    series_.clear();
+    while (!columns_.empty() && columns_.back().name.empty()) columns_.pop_back();
   }
 
   void ReadRow(const Cells& cells, const Line& line, Batch& batch) {
-    last_cell_had_unit_ = !cells.back().empty() && !IsDigit(cells.back().back());
-    double time = kUnknown;
-    if (time_column_) {
-      time = timestamps_.Parse(cells[*time_column_]).value_or(kUnknown);
-      if (!IsKnown(time) && !std::exchange(noted_time_, true)) {
-        problems().Note(batch, line.offset,
-                        fmt::format("line {}: '{}' is not a time such as 2026/07/14 09:00:27.792; "
-                                    "such rows are read without one",
-                                    line.number, cells[*time_column_]));
-      }
-    }
-    const std::string device =
-        device_column_ ? std::string(cells[*device_column_]) : DeviceByPosition(time);
-    std::vector<const Series*>& series = series_[device];
-    series.resize(columns_.size());
-
+    last_cell_width_ = smi::IsMissing(cells.back()) ? last_cell_width_ : cells.back().size();
+    const double time = time_column_ ? TimeOf(cells[*time_column_], line, batch) : kUnknown;
+    const std::string device = device_column_ ? DeviceNamed(cells[*device_column_])
+                                              : std::to_string(rounds_.PositionAt(time));
+    if (device.empty()) return SkipLine(line, "it does not say which GPU it is of", batch);
+    // Some drivers print 0 for the utilization of a GPU that is split.
+    const bool is_split = mig_column_ && cells[*mig_column_] == "Enabled";
     for (size_t i = 0; i < cells.size(); ++i) {
       const Column& column = columns_[i];
-      if (!column.is_reading || smi::IsMissing(cells[i])) continue;
-      const std::optional<double> value = smi::ParseReading(cells[i]);
-      if (column.is_percent && !value) {
-        problems().Damage(
-            batch, line.offset,
-            fmt::format("line {}: '{}' in {} is not a number", line.number, cells[i], column.name));
-      } else if (column.is_percent && (*value < 0 || *value > 100)) {
-        problems().Note(batch, line.offset,
-                        fmt::format("line {}: '{}' in {} is no percentage, and counts as unknown",
-                                    line.number, cells[i], column.name));
-      } else if (value) {
-        if (series[i] == nullptr) {
-          series[i] = &context().series.Intern({column.name, origin_.worker, device});
-        }
-        batch.AddScalar(series[i], *value, kNoStep, time);
-      }
+      if (!column.is_reading || (column.is_percent && is_split)) continue;
+      AddCell(
+          {.name = column.name, .device = device, .time = time, .is_percent = column.is_percent},
+          WithDecimalPoint(cells[i], column), line, batch);
     }
   }
 
-  // Without a column that names the GPU, the rows of one round are told by their close times.
-  std::string DeviceByPosition(double time) {
-    constexpr double kSameRoundSeconds = 0.05;
-    constexpr int kMostDevices = 16;
-    position_ = std::abs(time - previous_time_) < kSameRoundSeconds ? position_ + 1 : 0;
-    previous_time_ = time;
-    // Rows that never pause are one GPU, sampled quickly.
-    never_pauses_ = never_pauses_ || position_ == kMostDevices;
-    return std::to_string(never_pauses_ ? 0 : position_);
+  // A spreadsheet may have made 1 into "1.0".
+  static std::string DeviceNamed(std::string_view cell) {
+    const size_t point = cell.find_first_not_of("0123456789");
+    const bool has_zero_fraction = point != std::string_view::npos && point > 0 &&
+                                   cell.find_first_not_of(".,0", point) == std::string_view::npos;
+    return std::string(has_zero_fraction ? cell.substr(0, point) : cell);
   }
 
-  Origin origin_;
+  // Undoes what a spreadsheet does to numbers. The result is valid until the next call.
+  std::string_view WithDecimalPoint(std::string_view cell, const Column& column) {
+    const size_t mark = cell.find_first_of(",.");
+    if (mark == std::string_view::npos || !IsDigit(cell.front())) return cell;
+    const size_t decimals =
+        std::min(cell.find_first_not_of("0123456789", mark + 1), cell.size()) - mark - 1;
+    number_ = cell;
+    // nvidia-smi never prints three decimals, so these are thousands.
+    if (decimals == 3 && mark <= 3 && (cell[mark] == ',' || column.is_whole) &&
+        !column.is_percent) {
+      std::erase(number_, cell[mark]);
+    }
+    std::ranges::replace(number_, ',', '.');
+    return number_;
+  }
+
+  double TimeOf(std::string_view cell, const Line& line, Batch& batch) {
+    const std::optional<double> time = timestamps_.Parse(cell);
+    if (!time && !std::exchange(noted_time_, true)) {
+      problems().Note(batch, line.offset,
+                      fmt::format("line {}: '{}' is not a time such as 2026/07/14 09:00:27.792; "
+                                  "such rows are read without one",
+                                  line.number, cell.substr(0, 40)));
+    }
+    return time.value_or(kUnknown);
+  }
+
+  char separator_ = ',';
   std::vector<Column> columns_;
+  bool columns_are_guessed_;
   std::optional<size_t> time_column_;
   std::optional<size_t> device_column_;
-  std::map<std::string, std::vector<const Series*>> series_;  // By device, then by column.
-  smi::TimestampParser timestamps_;
-  double previous_time_ = kUnknown;
-  int position_ = 0;
-  bool never_pauses_ = false;
-  bool last_cell_had_unit_ = false;
+  std::optional<size_t> mig_column_;
+  TimestampParser timestamps_;
+  Rounds rounds_;
+  std::string number_;
+  size_t last_cell_width_ = 0;
   bool noted_time_ = false;
 };
 
@@ -143,22 +195,50 @@ class SmiCsvFormat : public Format {
  public:
   std::string_view name() const override { return "nvidia-smi-csv"; }
   std::string_view description() const override {
-    return "GPU logs from `nvidia-smi --query-gpu=... --format=csv`, with their header";
+    return "GPU logs from `nvidia-smi --query-gpu=... --format=csv`";
   }
 
   std::optional<Claim> Recognise(Candidate& file) override {
-    const std::string text = DecodeText(file.head());
-    const std::string_view start = Trim(text);
-    if (!smi::IsHeader(smi::SplitCells(start.substr(0, start.find_first_of("\r\n"))))) {
+    constexpr size_t kMostLinesAboveHeader = 20;
+    const HeadLines head(file);
+    const std::span<const std::string_view> lines = head.lines();
+    for (size_t i = 0; i < lines.size() && i <= kMostLinesAboveHeader; ++i) {
+      if (const std::optional<char> separator = smi::HeaderSeparator(lines[i])) {
+        return ClaimWithHeader(file, lines, i, *separator);
+      }
+    }
+    return ClaimWithoutHeader(file, lines);
+  }
+
+ private:
+  static std::optional<Claim> ClaimWithHeader(Candidate& file,
+                                              std::span<const std::string_view> lines,
+                                              size_t header, char separator) {
+    size_t width = 0;
+    size_t others = 0;
+    for (const std::string_view line : lines.subspan(header)) {
+      const size_t cells = smi::SplitCells(line, separator).size();
+      if (smi::HeaderSeparator(line)) width = cells;
+      others += cells == width ? 0 : 1;
+    }
+    const bool is_mixed = header > 0 || others > 0 || width == 1;
+    if (others > 1 + (lines.size() - header) / 2 || (header > 0 && console::IsCodeOrProse(file)) ||
+        (is_mixed && IsJobOutput(file))) {
       return std::nullopt;
     }
-    return Claim{.open =
-                     [path = file.path()](const ReadContext& context, const Origin& origin) {
-                       return std::make_unique<SmiCsvReader>(path, context, origin);
-                     },
-                 .source = file.path(),
-                 .folder = file.absolute().parent_path(),
-                 .telemetry = true};
+    return ClaimGpuLog<SmiCsvReader>(file, Header());
+  }
+
+  static std::optional<Claim> ClaimWithoutHeader(Candidate& file,
+                                                 std::span<const std::string_view> lines) {
+    const std::optional<Header> header = smi::GuessHeader(lines);
+    if (!header || IsJobOutput(file)) return std::nullopt;
+    const auto is_reading = [](const std::string& name) { return name.ends_with(']'); };
+    if (std::ranges::any_of(*header, is_reading)) return ClaimGpuLog<SmiCsvReader>(file, *header);
+    const std::string cause =
+        "rows like nvidia-smi's, with no header and no units that tell the columns apart; put the "
+        "query's fields above them, as in 'timestamp, index, utilization.gpu'";
+    return Claim{.skip_reason = cause, .note = cause};
   }
 };
 

@@ -6,7 +6,7 @@
 
 namespace trainrules {
 
-// The output of `nvidia-smi --query-gpu=... --format=csv`, with its header.
+// The output of `nvidia-smi --query-gpu=... --format=csv`, with or without its header.
 std::unique_ptr<Format> MakeSmiCsvFormat();
 
 }  // namespace trainrules

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "readers/text/line_endings.h"
+
 namespace trainrules {
 
 Progress LineReader::Read(uint64_t budget, Batch& batch) {
@@ -32,23 +34,12 @@ Progress LineReader::Read(uint64_t budget, Batch& batch) {
   }
 }
 
-size_t LineReader::FindEnding(std::string_view bytes, size_t from) const {
-  if (encoding_ == Encoding::kUtf8) {
-    const size_t feed = bytes.find('\n', from);
-    return std::min(feed, bytes.substr(0, feed).find('\r', from));
-  }
-  const size_t low = encoding_ == Encoding::kUtf16Little ? 0 : 1;
-  for (size_t i = from; i + 1 < bytes.size(); i += 2) {
-    if (bytes[i + 1 - low] == '\0' && (bytes[i + low] == '\n' || bytes[i + low] == '\r')) return i;
-  }
-  return std::string_view::npos;
-}
-
 size_t LineReader::TakeLines(std::string_view bytes, bool is_last, Batch& batch) {
   const size_t unit = encoding_ == Encoding::kUtf8 ? 1 : 2;
+  LineEndings endings(bytes, encoding_.value_or(Encoding::kUtf8));
   size_t start = 0;
   while (start < bytes.size()) {
-    const size_t ending = FindEnding(bytes, start);
+    const size_t ending = endings.Next(start);
     const bool terminated = ending != std::string_view::npos;
     const size_t length = (terminated ? ending : bytes.size() / unit * unit) - start;
     if (length > kLongestLine && !skipping_long_line_) {
@@ -60,7 +51,7 @@ size_t LineReader::TakeLines(std::string_view bytes, bool is_last, Batch& batch)
     if (!terminated && !is_last) return skipping_long_line_ ? start + length : start;
 
     const bool carriage_return =
-        terminated && bytes.substr(ending, unit).find('\r') != std::string_view::npos;
+        terminated && (bytes[ending] == '\r' || bytes[ending + unit - 1] == '\r');
     const bool ends_crlf = after_carriage_return_ && length == 0 && !carriage_return;
     if (!skipping_long_line_ && !ends_crlf) {
       Emit(bytes.substr(start, length), offset_ + start, terminated, batch);

@@ -40,7 +40,6 @@ class LineReader : public Reader {
  private:
   // Returns how many of the bytes it used.
   size_t TakeLines(std::string_view bytes, bool is_last, Batch& batch);
-  size_t FindEnding(std::string_view bytes, size_t from) const;
   void Emit(std::string_view bytes, uint64_t offset, bool terminated, Batch& batch);
 
   std::filesystem::path path_;
