@@ -61,6 +61,8 @@ struct Claim {
   // Empty for a file that is not read by itself: a helper of another file, or one to skip.
   ReaderFactory open;
   std::string skip_reason;
+  // Why the file may be no part of a run, such as a data set. It then counts only when named.
+  std::string doubt;
   std::string note;  // Said with the results, where a user should know that the file is left out.
 
   std::filesystem::path source;  // What users know it as: the file, or the folder of a trial.
@@ -70,6 +72,9 @@ struct Claim {
   int64_t order = 0;
   // Readings of the machine rather than the model, which belong to whichever run was going on.
   bool telemetry = false;
+  // For a file that holds several runs, in place of `open`: a claim for each run, whose `folder`
+  // is the file's path followed by the run's name.
+  std::vector<Claim> parts;
 
   static Claim Skipped(std::string reason) { return {.skip_reason = std::move(reason)}; }
 };
