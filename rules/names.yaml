@@ -18,8 +18,8 @@ series:
     unless: '\bmem(ory)?\b'
   - collections: [gpu_memory_used, telemetry]  # MiB.
     of: device
-    match: '^(memory used( mib)?|fb|dcgm fi dev fb used)$'
-  - {collections: [gpu_memory_total, telemetry], of: device, match: '^memory total( mib)?$'}
+    match: '^(memory used( mi ?b)?|fb|dcgm fi dev fb used)$'
+  - {collections: [gpu_memory_total, telemetry], of: device, match: '^memory total( mi ?b)?$'}
   - {collections: [telemetry], of: device}
   - {collections: [telemetry], of: scalar, match: '^(system|sys) '}
   - {collections: [telemetry], of: scalar, match: '^((train|max) )?(mem(ory)?|gb free)$'}

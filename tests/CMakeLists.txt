@@ -11,7 +11,7 @@ target_link_libraries(trainrules_test_protos PUBLIC protobuf::libprotobuf-lite)
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(trainrules_test_support STATIC ${support})
 target_link_libraries(trainrules_test_support
-  PUBLIC trainrules_cli trainrules_test_protos PRIVATE simdjson::simdjson)
+  PUBLIC trainrules_cli trainrules_test_protos PRIVATE simdjson::simdjson PkgConfig::isal)
 set_source_files_properties(support/harness.cc PROPERTIES
   COMPILE_DEFINITIONS TRAINRULES_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -35,17 +35,19 @@ void GpuLogReader::Add(const GpuReading& reading, const Line& line, Batch& batch
   batch.AddScalar(SeriesOf(reading), reading.value, kNoStep, reading.time);
 }
 
-void GpuLogReader::AddCell(GpuReading reading, std::string_view cell, const Line& line,
+bool GpuLogReader::AddCell(GpuReading reading, std::string_view cell, const Line& line,
                            Batch& batch) {
-  if (smi::IsMissing(cell)) return;
-  if (const std::optional<double> value = smi::ParseReading(cell)) {
+  if (smi::IsMissing(cell)) return false;
+  const std::optional<double> value = smi::ParseReading(cell);
+  if (value) {
     reading.value = *value;
     Add(reading, line, batch);
-  } else if (reading.is_percent || smi::LooksNumeric(cell)) {
+  } else if (!reading.may_be_text) {
     problems().Damage(batch, line.offset,
                       fmt::format("line {}: '{}' in {} is not a number", line.number,
                                   cell.substr(0, 40), reading.name));
   }
+  return value.has_value();
 }
 
 void GpuLogReader::SkipLine(const Line& line, std::string_view cause, Batch& batch) {

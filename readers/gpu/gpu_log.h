@@ -17,7 +17,8 @@ struct GpuReading {
   double value = 0;
   double time = kUnknown;
   bool is_percent = false;
-  std::string_view host;  // Where the log names it.
+  bool may_be_text = false;  // As in a column that has held no number so far.
+  std::string_view host;     // Where the log names it.
 };
 
 // The base of readers of GPU logs, whose samples have a device and no step.
@@ -30,8 +31,8 @@ class GpuLogReader : public LineReader {
 
   // A percentage outside 0 to 100 is a driver's way to say "unknown", and is left out.
   void Add(const GpuReading& reading, const Line& line, Batch& batch);
-  // A cell as nvidia-smi prints it, which may be missing or hold no number.
-  void AddCell(GpuReading reading, std::string_view cell, const Line& line, Batch& batch);
+  // A cell as nvidia-smi prints it, which may be missing. Returns whether it held a number.
+  bool AddCell(GpuReading reading, std::string_view cell, const Line& line, Batch& batch);
 
   void SkipLine(const Line& line, std::string_view cause, Batch& batch);
   void NoteUnfinished(const Line& line, Batch& batch);

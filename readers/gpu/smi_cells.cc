@@ -94,9 +94,24 @@ bool IsMissing(std::string_view cell) {
          word == "err!";
 }
 
-bool LooksNumeric(std::string_view cell) {
-  return !cell.empty() && IsDigit(cell.front()) &&
-         cell.find_first_of(":-") == std::string_view::npos && std::ranges::count(cell, '.') < 2;
+std::string PlainNumber(std::string_view cell, bool is_whole) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  if (cell.empty() || !IsDigit(cell.front())) return std::string(cell);
+  std::string number;
+  for (; !cell.empty(); cell.remove_prefix(1)) {
+    if (cell.starts_with(kNoBreakSpace) && cell.size() > 2) cell.remove_prefix(2);
+    number += cell.front();
+  }
+  const size_t mark = number.find_first_of(",.");
+  if (mark == std::string::npos) return number;
+  const size_t decimals =
+      std::min(number.find_first_not_of("0123456789", mark + 1), number.size()) - mark - 1;
+  // nvidia-smi never prints three decimals, so these are thousands.
+  if (const char c = number[mark]; decimals == 3 && mark <= 3 && (c == ',' || is_whole)) {
+    std::erase(number, c);
+  }
+  std::ranges::replace(number, ',', '.');
+  return number;
 }
 
 std::optional<double> ParseReading(std::string_view cell) {

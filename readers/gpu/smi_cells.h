@@ -28,7 +28,8 @@ bool IsIdentifier(std::string_view field);
 // "[N/A]", "[Not Supported]" and the like.
 bool IsMissing(std::string_view cell);
 
-bool LooksNumeric(std::string_view cell);
+// Undoes what a spreadsheet does to a number: "70,5", "12,000", and "12.000" if it `is_whole`.
+std::string PlainNumber(std::string_view cell, bool is_whole);
 
 // A number with or without its unit, a hexadecimal mask, or "Active" and "Not Active" as 1 and 0.
 std::optional<double> ParseReading(std::string_view cell);

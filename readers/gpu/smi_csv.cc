@@ -59,7 +59,8 @@ class SmiCsvReader : public GpuLogReader {
     std::string name;
     bool is_reading = false;
     bool is_percent = false;
-    bool is_whole = false;  // nvidia-smi gives it no decimals.
+    bool is_whole = false;  // Of memory, which has thousands and no decimals.
+    bool holds_numbers = false;
   };
 
   void OnLine(const Line& line, Batch& batch) override {
@@ -121,7 +122,7 @@ class SmiCsvReader : public GpuLogReader {
       const bool is_percent = fields[i].starts_with("utilization.");
       columns_.push_back({std::string(cells[i]),
                           !fields[i].empty() && !smi::IsIdentifier(fields[i]), is_percent,
-                          is_percent || fields[i].starts_with("memory.")});
+                          fields[i].starts_with("memory."), is_percent || cells[i].ends_with(']')});
     }
     while (!columns_.empty() && columns_.back().name.empty()) columns_.pop_back();
   }
@@ -135,11 +136,15 @@ class SmiCsvReader : public GpuLogReader {
     // Some drivers print 0 for the utilization of a GPU that is split.
     const bool is_split = mig_column_ && cells[*mig_column_] == "Enabled";
     for (size_t i = 0; i < cells.size(); ++i) {
-      const Column& column = columns_[i];
+      Column& column = columns_[i];
       if (!column.is_reading || (column.is_percent && is_split)) continue;
-      AddCell(
-          {.name = column.name, .device = device, .time = time, .is_percent = column.is_percent},
-          WithDecimalPoint(cells[i], column), line, batch);
+      const GpuReading reading{.name = column.name,
+                               .device = device,
+                               .time = time,
+                               .is_percent = column.is_percent,
+                               .may_be_text = !column.holds_numbers};
+      column.holds_numbers |=
+          AddCell(reading, smi::PlainNumber(cells[i], column.is_whole), line, batch);
     }
   }
 
@@ -149,22 +154,6 @@ class SmiCsvReader : public GpuLogReader {
     const bool has_zero_fraction = point != std::string_view::npos && point > 0 &&
                                    cell.find_first_not_of(".,0", point) == std::string_view::npos;
     return std::string(has_zero_fraction ? cell.substr(0, point) : cell);
-  }
-
-  // Undoes what a spreadsheet does to numbers. The result is valid until the next call.
-  std::string_view WithDecimalPoint(std::string_view cell, const Column& column) {
-    const size_t mark = cell.find_first_of(",.");
-    if (mark == std::string_view::npos || !IsDigit(cell.front())) return cell;
-    const size_t decimals =
-        std::min(cell.find_first_not_of("0123456789", mark + 1), cell.size()) - mark - 1;
-    number_ = cell;
-    // nvidia-smi never prints three decimals, so these are thousands.
-    if (decimals == 3 && mark <= 3 && (cell[mark] == ',' || column.is_whole) &&
-        !column.is_percent) {
-      std::erase(number_, cell[mark]);
-    }
-    std::ranges::replace(number_, ',', '.');
-    return number_;
   }
 
   double TimeOf(std::string_view cell, const Line& line, Batch& batch) {
@@ -186,7 +175,6 @@ class SmiCsvReader : public GpuLogReader {
   std::optional<size_t> mig_column_;
   TimestampParser timestamps_;
   Rounds rounds_;
-  std::string number_;
   size_t last_cell_width_ = 0;
   bool noted_time_ = false;
 };

@@ -85,9 +85,9 @@ bool IsIndex(const Column& column) {
 // The usual queries ask for utilization.gpu, and then perhaps for utilization.memory, which is
 // lower. A third percentage is the fan's, in no usual place.
 void NamePercentages(const std::vector<Column*>& columns) {
-  if (columns.empty() || columns.size() > 2 || columns.back()->Sum() > columns.front()->Sum()) {
-    return;
-  }
+  if (columns.empty() || columns.size() > 2) return;
+  // The margin is for a GPU that is nearly idle, where either can be the higher.
+  if (columns.back()->Sum() > 1.1 * columns.front()->Sum() + 100) return;
   columns.back()->name = "utilization.memory [%]";
   columns.front()->name = "utilization.gpu [%]";
 }
@@ -103,6 +103,8 @@ void NameMemory(std::vector<Column*> columns) {
   if (columns.size() > 1 && is_steady) {
     (*largest)->name = "memory.total [MiB]";
     columns.erase(largest);
+    // The free memory of a spare GPU, taken for used, would make it look held and idle.
+    if (*std::ranges::max_element(columns.front()->values) > 0.95 * sizes.front()) return;
   } else if (is_steady) {
     return;  // The total, or what a job holds.
   }
