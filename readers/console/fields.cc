@@ -36,7 +36,7 @@ class Splitter {
   Splitter(std::string_view line, Fields& fields) : rest_(line), fields_(fields) {}
 
   void Run() {
-    while (!rest_.empty()) {
+    while (!rest_.empty() && fields_.list.size() < Fields::kMost) {
       const char c = rest_.front();
       if (StartsWord(c)) {
         ReadPhrase();

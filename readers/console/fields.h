@@ -23,9 +23,11 @@ struct Field {
 };
 
 struct Fields {
-  std::vector<Field> list;
-  int settings = 0;       // Values such as True, None and 'adam', which a config has.
-  bool has_code = false;  // A call with arguments, an assigned dict, or arithmetic.
+  static constexpr size_t kMost = 50'000;
+
+  std::vector<Field> list;  // The line is split no further than kMost.
+  int settings = 0;         // Values such as True, None and 'adam', which a config has.
+  bool has_code = false;    // A call with arguments, an assigned dict, or arithmetic.
   bool has_bar = false;
 };
 

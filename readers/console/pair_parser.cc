@@ -48,6 +48,8 @@ class PairParser : public LineParser {
     parsed_.text = line;
     parsed_.worker = std::move(prefix.worker);
     const Evidence evidence = Collect();
+    parsed_.fault_is_damage = false;
+    if (fields_.list.size() == Fields::kMost) return Overlong(evidence);
     ApplyNumberPrefix(prefix.number, evidence);
     ApplyBoostingRound(line);
     if (parsed_.fault.empty() && IsHeading(evidence)) return &parsed_;
@@ -66,6 +68,16 @@ class PairParser : public LineParser {
 
  private:
   static constexpr size_t kMostLosses = 1000;
+
+  // Printed text or data of that size is no loss, unless it starts like metrics.
+  const ParsedLine* Overlong(const Evidence& evidence) {
+    parsed_.fault = "it has over 50,000 keys and phrases, and was skipped";
+    parsed_.fault_is_damage = HoldsMetrics(evidence, /*indented=*/false);
+    parsed_.step.reset();
+    parsed_.epoch.reset();
+    parsed_.readings.clear();
+    return &parsed_;
+  }
 
   Evidence Collect() {
     parsed_.step.reset();

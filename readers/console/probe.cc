@@ -40,7 +40,8 @@ class Tally {
       if (line.empty()) continue;
       ++lines_;
       const ParsedLine* parsed = worth_parsing ? parser_->Parse(line) : nullptr;
-      if (parsed != nullptr && (!parsed->readings.empty() || !parsed->fault.empty()))
+      if (parsed != nullptr &&
+          (!parsed->readings.empty() || (parsed->fault_is_damage && !parsed->fault.empty())))
         ++metric_lines_;
     }
   }

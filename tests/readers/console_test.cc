@@ -170,6 +170,35 @@ TEST(Console, ALinePastTheLimitIsSkippedAndNamed) {
   EXPECT_THAT(ProblemsIn(wide), ElementsAre("line 2 is longer than 16 MiB and was skipped"));
 }
 
+TEST(Console, ALineOfTooManyKeysIsDamage) {
+  std::string line = "step 2 loss 0.375";
+  for (int key = 0; key < 50'000; ++key) line += " a=1";
+  const TempDir dir;
+  const std::string log = dir.Write("a.log", "step 1 loss 0.625\n" + line + "\n");
+  EXPECT_THAT(ProblemsIn(log), ElementsAre(HasSubstr("line 2: it has over 50,000 keys")));
+  EXPECT_THAT(AlertsOf(RunJson(log)), ElementsAre(HasSubstr("damaged_input")));
+}
+
+TEST(Console, APlainLogsNamesHaveTheirMeanings) {
+  const TempDir dir;
+  const std::string log = dir.Write(
+      "a.log", "step 1 | reduced_train_loss: 2.625 | lm loss PPL: 13.5 | tok/sec: 90 | dt: 31ms\n");
+  std::vector<std::string> collections;
+  for (const Json& line : Dump(log)) collections.push_back(line["collections"][0].text());
+  EXPECT_THAT(collections, ElementsAre("total_loss", "metrics", "throughput", "step_time"));
+}
+
+TEST(Console, RefusesNamesWithoutEnd) {
+  std::string log;
+  for (int rank = 0; rank <= 100; ++rank) {
+    log += fmt::format("[rank{}]: step 1 loss 0.625", rank);
+    for (int key = 0; key < 1000; ++key) log += fmt::format(" k{}=1", key);
+    log += "\n";
+  }
+  const TempDir dir;
+  EXPECT_THAT(ProblemsIn(dir.Write("a.log", log)), ElementsAre(HasSubstr("over 100,000 series")));
+}
+
 std::string WithSource(const TempDir& dir, std::string_view keys, std::string_view log) {
   dir.Write("out.txt", log);
   return dir.Write("config.yaml", fmt::format("sources:\n  - {{path: out.txt, {}}}\n", keys));
