@@ -122,6 +122,7 @@ class Finder {
           skipped.push_back({file.path(), part.skip_reason});
         }
       }
+      if (claim->open) claim->open = file.Unpacking(std::move(claim->open));
       if (claim->open) Place(file, std::move(*claim), format->name(), source, root);
       return true;
     }

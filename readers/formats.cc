@@ -1,6 +1,10 @@
 #include "readers/checkpoints/checkpoint_format.h"
+#include "readers/console/console_format.h"
 #include "readers/format.h"
+#include "readers/gpu/dcgm_text.h"
 #include "readers/gpu/smi_csv.h"
+#include "readers/gpu/smi_dmon.h"
+#include "readers/gpu/smi_table.h"
 #include "readers/mlflow/file_store.h"
 #include "readers/mlflow/sqlite_store.h"
 #include "readers/smdebug/trial_format.h"
@@ -17,7 +21,12 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   formats.push_back(MakeMlflowSqliteFormat());
   formats.push_back(MakeWandbFormat());
   formats.push_back(MakeCheckpointFormat());
+  formats.push_back(MakePatternFormat());
   formats.push_back(MakeSmiCsvFormat());
+  formats.push_back(MakeSmiDmonFormat());
+  formats.push_back(MakeSmiTableFormat());
+  formats.push_back(MakeDcgmTextFormat());
+  formats.push_back(MakeConsoleFormat());
   return formats;
 }
 
