@@ -35,6 +35,14 @@ void AddCollection(std::string_view collection, Series& series) {
   if (!series.In(collection)) series.collections.emplace_back(collection);
 }
 
+// "run=best_lr" tells whose series it is, not what it measures.
+std::string MeaningfulPart(const std::string& label) {
+  const size_t sign = label.find('=');
+  if (sign == std::string::npos) return label;
+  const size_t space = label.rfind(' ', sign);
+  return space == std::string::npos ? "" : label.substr(0, space);
+}
+
 }  // namespace
 
 std::string NameAsWords(std::string_view name) {
@@ -62,7 +70,7 @@ void NameTable::Place(Series& series) const {
   };
   const bool has_meaning = std::ranges::any_of(entries, is_given) || series.In(kOtherCollection);
 
-  const std::string words = NameAsWords(series.name + " " + series.label);
+  const std::string words = NameAsWords(series.name + " " + MeaningfulPart(series.label));
   const auto entry = std::ranges::find_if(
       entries, [&](const Entry& candidate) { return Fits(candidate, series, words); });
   if (entry != entries.end() && (!has_meaning || is_given(*entry))) {
