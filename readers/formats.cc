@@ -1,9 +1,13 @@
 #include "readers/checkpoints/checkpoint_format.h"
 #include "readers/format.h"
 #include "readers/gpu/smi_csv.h"
+#include "readers/json/lines_format.h"
+#include "readers/json/list_format.h"
+#include "readers/json/trainer_state_format.h"
 #include "readers/mlflow/file_store.h"
 #include "readers/mlflow/sqlite_store.h"
 #include "readers/smdebug/trial_format.h"
+#include "readers/tables/csv_format.h"
 #include "readers/tfevents/event_format.h"
 #include "readers/wandb/run_format.h"
 
@@ -18,6 +22,10 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   formats.push_back(MakeWandbFormat());
   formats.push_back(MakeCheckpointFormat());
   formats.push_back(MakeSmiCsvFormat());
+  formats.push_back(MakeTrainerStateFormat());
+  formats.push_back(MakeJsonListFormat());
+  formats.push_back(MakeJsonLinesFormat());
+  formats.push_back(MakeCsvFormat());
   return formats;
 }
 

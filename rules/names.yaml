@@ -62,6 +62,9 @@ series:
   - collections: [summaries]  # Figures about a whole run, and no curve.
     of: scalar
     match: '\b(best|lowest|min(imum)? (val|valid|loss))\b|^train (train \w+|total flos)'
+  - collections: [counters]  # Totals so far, and sizes.
+    of: scalar
+    match: '\b(since restore|time (total s|elapsed)|(elapsed|remaining|total) time|n parameters)$'
   - collections: [total_loss, losses]  # Nothing in the name says that it is a part.
     of: scalar
     match:
