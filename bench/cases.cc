@@ -6,6 +6,7 @@
 #include <fstream>
 #include <random>
 
+#include "bench/table_cases.h"
 #include "tests/support/events.h"
 
 namespace trainrules::bench {
@@ -83,10 +84,12 @@ void GenerateScalars(const fs::path& folder) {
 
 std::vector<Case> AllCases() {
   using enum Case::Measure;
-  return {{"smdebug", "an smdebug trial of 512 float32 tensors of 4 MiB", GenerateTrial,
-           kTrialSteps - 1, kTimesCat, 3},
-          {"scalars", "an event file of 5 million scalars under 100 tags", GenerateScalars,
-           kScalarSteps - 1, kMillionSamplesPerSecond, 8}};
+  std::vector<Case> cases = {{"smdebug", "an smdebug trial of 512 float32 tensors of 4 MiB",
+                              GenerateTrial, kTrialSteps - 1, kTimesCat, 3},
+                             {"scalars", "an event file of 5 million scalars under 100 tags",
+                              GenerateScalars, kScalarSteps - 1, kMillionSamplesPerSecond, 8}};
+  for (const Case& table : TableCases()) cases.push_back(table);
+  return cases;
 }
 
 }  // namespace trainrules::bench
