@@ -6,6 +6,7 @@
 #include <fstream>
 #include <random>
 
+#include "bench/checkpoint_case.h"
 #include "bench/table_cases.h"
 #include "tests/support/events.h"
 
@@ -84,12 +85,13 @@ void GenerateScalars(const fs::path& folder) {
 
 std::vector<Case> AllCases() {
   using enum Case::Measure;
-  std::vector<Case> cases = {{"smdebug", "an smdebug trial of 512 float32 tensors of 4 MiB",
-                              GenerateTrial, kTrialSteps - 1, kTimesCat, 3},
-                             {"scalars", "an event file of 5 million scalars under 100 tags",
-                              GenerateScalars, kScalarSteps - 1, kMillionSamplesPerSecond, 8}};
-  for (const Case& table : TableCases()) cases.push_back(table);
-  return cases;
+  return {{"smdebug", "an smdebug trial of 512 float32 tensors of 4 MiB", GenerateTrial,
+           kTrialSteps - 1, kTimesCat, 3},
+          CheckpointCase(),
+          {"scalars", "an event file of 5 million scalars under 100 tags", GenerateScalars,
+           kScalarSteps - 1, kMillionSamplesPerSecond, 8},
+          CsvCase(),
+          JsonLinesCase()};
 }
 
 }  // namespace trainrules::bench

@@ -55,12 +55,18 @@ void GenerateJsonLines(const fs::path& folder) {
 
 }  // namespace
 
-std::vector<Case> TableCases() {
-  using enum Case::Measure;
-  return {{"csv", "a CSV log of 750,000 rows and 12 columns", GenerateCsv, kSteps - 1,
-           kMegabytesPerSecond, 200},
-          {"jsonl", "the same log as JSON Lines", GenerateJsonLines, kSteps - 1,
-           kMegabytesPerSecond, 200}};
+Case CsvCase() {
+  return {"csv",      "a CSV log of 750,000 rows and 12 columns", GenerateCsv,
+          kSteps - 1, Case::Measure::kMegabytesPerSecond,         200};
+}
+
+Case JsonLinesCase() {
+  return {"jsonl",
+          "a JSON Lines log of 750,000 rows and 12 keys",
+          GenerateJsonLines,
+          kSteps - 1,
+          Case::Measure::kMegabytesPerSecond,
+          200};
 }
 
 }  // namespace trainrules::bench
