@@ -77,6 +77,17 @@ TEST_F(Csv, RayTuneMixesInTextAndTimes) {
   EXPECT_THAT(ProblemsOf(log), IsEmpty());
 }
 
+TEST_F(Csv, RayTunesTwoFilesRaiseOneAlert) {
+  const std::string log = Log("loss,training_iteration\n2,1\nnan,2\nnan,3\n", "progress.csv");
+  dir.Write(log + "/result.json", R"({"loss": 2, "training_iteration": 1}
+{"loss": NaN, "training_iteration": 2}
+{"loss": NaN, "training_iteration": 3}
+)");
+  const Json report = RunJson(log);
+  EXPECT_THAT(report["sources"].Pluck("format"), ElementsAre("csv", "jsonl"));
+  EXPECT_THAT(AlertsOf(report), ElementsAre("non_finite@2"));
+}
+
 TEST_F(Csv, LongFormNamesItsSeriesInAColumn) {
   EXPECT_THAT(PointsOf(Log("step\tname\tvalue\n1\tloss\t2\n1\tlr\t0.5\n2\tloss\t1\n")),
               ElementsAre("loss@1=2", "lr@1=0.5", "loss@2=1"));
