@@ -7,6 +7,7 @@
 #include <random>
 
 #include "bench/checkpoint_case.h"
+#include "bench/table_cases.h"
 #include "tests/support/events.h"
 
 namespace trainrules::bench {
@@ -88,7 +89,9 @@ std::vector<Case> AllCases() {
            kTrialSteps - 1, kTimesCat, 3},
           CheckpointCase(),
           {"scalars", "an event file of 5 million scalars under 100 tags", GenerateScalars,
-           kScalarSteps - 1, kMillionSamplesPerSecond, 8}};
+           kScalarSteps - 1, kMillionSamplesPerSecond, 8},
+          CsvCase(),
+          JsonLinesCase()};
 }
 
 }  // namespace trainrules::bench

@@ -5,9 +5,13 @@
 #include "readers/gpu/smi_csv.h"
 #include "readers/gpu/smi_dmon.h"
 #include "readers/gpu/smi_table.h"
+#include "readers/json/lines_format.h"
+#include "readers/json/list_format.h"
+#include "readers/json/trainer_state_format.h"
 #include "readers/mlflow/file_store.h"
 #include "readers/mlflow/sqlite_store.h"
 #include "readers/smdebug/trial_format.h"
+#include "readers/tables/csv_format.h"
 #include "readers/tfevents/event_format.h"
 #include "readers/wandb/run_format.h"
 
@@ -26,6 +30,10 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   formats.push_back(MakeSmiDmonFormat());
   formats.push_back(MakeSmiTableFormat());
   formats.push_back(MakeDcgmTextFormat());
+  formats.push_back(MakeTrainerStateFormat());
+  formats.push_back(MakeJsonListFormat());
+  formats.push_back(MakeJsonLinesFormat());
+  formats.push_back(MakeCsvFormat());
   formats.push_back(MakeConsoleFormat());
   return formats;
 }
