@@ -12,8 +12,8 @@ namespace trainrules {
 namespace {
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),   InspectCommand(), DumpCommand(),   QueryCommand(),
-          CheckCommand(), ListCommand(),    ExplainCommand()};
+  return {RunCommand(),   InspectCommand(), DumpCommand(), QueryCommand(),
+          CheckCommand(), TestCommand(),    ListCommand(), ExplainCommand()};
 }
 
 std::string Overview(const std::vector<Command>& commands) {

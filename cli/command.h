@@ -62,6 +62,7 @@ Command InspectCommand();
 Command DumpCommand();
 Command QueryCommand();
 Command CheckCommand();
+Command TestCommand();
 Command ListCommand();
 Command ExplainCommand();
 

@@ -6,6 +6,7 @@
 
 #include "cli/config/builtins.h"
 #include "cli/repeated_alerts.h"
+#include "cli/rollback.h"
 #include "engine/judge.h"
 #include "model/format.h"
 #include "outputs/report_text.h"
@@ -46,6 +47,7 @@ RuleOutcome SumUp(const Rule& rule, size_t index, const std::vector<Judgement>& 
     if (outcome.status == Status::kNoData) {
       if (runs_without_data++ == 0 || (total.series == 0 && outcome.series > 0)) {
         total.why = outcome.why;
+        total.applies = outcome.applies;
       }
     }
     total.status = std::min(total.status, outcome.status);
@@ -93,8 +95,8 @@ Report JudgeRuns(const Config& config, Pipeline& pipeline) {
   const std::vector<RunPlan>& runs = pipeline.found().runs;
   std::vector<Judgement> judgements(runs.size());
   pipeline.pool().ParallelFor(runs.size(), [&](size_t i) {
-    SeriesTable series = pipeline.NewSeriesTable(
-        [&config](const Series& one) { return AnyRuleReads(config.rules, one); });
+    SeriesTable series =
+        pipeline.NewSeriesTable([&config](Series& one) { DeclareNeeds(config.rules, one); });
     Judge judge(config.rules, runs[i].name);
     pipeline.Read(runs[i], series, [&](std::span<const Sample> samples) { judge.Feed(samples); });
     judgements[i] = judge.Finish();
@@ -122,6 +124,7 @@ Report JudgeRuns(const Config& config, Pipeline& pipeline) {
       ++damaged_runs;
     }
   }
+  AddCheckpoints(runs, report.alerts);
   FoldRepeatedAlerts(runs, report.alerts);
   for (size_t i = 0; i < config.rules.size(); ++i) {
     report.rules.push_back(SumUp(config.rules[i], i, judgements, report.alerts));

@@ -59,10 +59,11 @@ Pipeline::Pipeline(const Config& config, const Storage& storage, size_t jobs, Do
           doubtful)),
       problems_(found_.runs.size()) {}
 
-SeriesTable Pipeline::NewSeriesTable(NeedsStatistics needs) const {
-  return SeriesTable([&names = config_.names, needs = std::move(needs)](Series& series) {
+SeriesTable Pipeline::NewSeriesTable(NeedsDeclarer declare) const {
+  return SeriesTable([&names = config_.names, declare = std::move(declare)](Series& series) {
     names.Place(series);
-    series.needs_statistics = needs(series);
+    series.needs_statistics = false;
+    declare(series);
   });
 }
 
@@ -79,7 +80,7 @@ void Pipeline::Read(const RunPlan& run, SeriesTable& series, const SampleSink& s
 void Pipeline::ReadAsWritten(const RunPlan& run,
                              const std::function<void(const FilePlan&, const Batch&)>& sink) {
   constexpr uint64_t kBudget = 256 << 10;
-  SeriesTable series = NewSeriesTable([](const Series&) { return true; });
+  SeriesTable series = NewSeriesTable([](Series& one) { one.needs_statistics = true; });
   const ReadContext context{storage_, pool_, series, /*as_written=*/true};
   for (const StreamPlan& plan : run.streams) {
     Stream stream(plan, context, kBudget);

@@ -12,7 +12,8 @@ namespace trainrules {
 // The one path from a config's sources to ordered samples, which every command takes.
 class Pipeline {
  public:
-  using NeedsStatistics = std::function<bool(const Series&)>;
+  // Sets what is needed of a series, which starts as nothing.
+  using NeedsDeclarer = std::function<void(Series&)>;
   using SampleSink = std::function<void(std::span<const Sample>)>;
 
   // Finds the files. `config` and `storage` must outlive it.
@@ -25,7 +26,7 @@ class Pipeline {
   void OnProgress(std::function<void(uint64_t)> report) { report_progress_ = std::move(report); }
 
   // Holds the series of one run, and places new ones by the config's table of names.
-  SeriesTable NewSeriesTable(NeedsStatistics needs) const;
+  SeriesTable NewSeriesTable(NeedsDeclarer declare) const;
   // Several runs can be read at once.
   void Read(const RunPlan& run, SeriesTable& series, const SampleSink& sink);
   // File by file, with each record as it was written.

@@ -1,6 +1,7 @@
 # Compiles the YAML files under a folder into a target, as cli/config/embedded.h declares them.
 function(trainrules_embed target folder)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.yaml)
+  list(FILTER files EXCLUDE REGEX "\\.test\\.yaml$")
   set(entries "")
   foreach(file ${files})
     file(READ ${folder}/${file} text)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/alerts/causes.h"
 #include "engine/no_data.h"
 #include "model/format.h"
 
@@ -16,19 +17,20 @@ Judge::RuleState::RuleState(const Rule& rule, const std::string& run)
 
 Judge::Judge(const std::vector<Rule>& rules, std::string run)
     : run_(std::move(run)),
-      router_([this](const Series& series, std::vector<Destination>& destinations) {
-        Bind(series, destinations);
-      }) {
+      router_(
+          [this](const Series& series, uint64_t sequence, std::vector<Destination>& destinations) {
+            Bind(series, sequence, destinations);
+          }) {
   for (const Rule& rule : rules) rules_.emplace_back(rule, run_);
 }
 
-void Judge::Bind(const Series& series, std::vector<Destination>& destinations) {
+void Judge::Bind(const Series& series, uint64_t sequence, std::vector<Destination>& destinations) {
   context_.Offer(series, destinations);
   for (RuleState& state : rules_) {
     bool selected = false;
     for (Trigger& trigger : state.triggers) {
       const size_t members = trigger.evaluation().member_count();
-      trigger.evaluation().Offer(series, destinations);
+      trigger.evaluation().Offer(series, sequence, destinations);
       selected = selected || trigger.evaluation().member_count() > members;
     }
     state.series += selected ? 1 : 0;
@@ -73,6 +75,7 @@ RuleOutcome Judge::OutcomeOf(const RuleState& state) const {
   } else if (std::ranges::any_of(coverage, &Coverage::decided)) {
     outcome.status = RuleOutcome::Status::kPassed;
   } else {
+    outcome.applies = std::ranges::none_of(coverage, &Coverage::switched_off_by);
     outcome.why = WhyNoData(state.rule, coverage, router_.series());
   }
   return outcome;
@@ -81,12 +84,13 @@ RuleOutcome Judge::OutcomeOf(const RuleState& state) const {
 Judgement Judge::Finish() {
   Advance(/*at_end=*/true);
   Judgement result{{run_, router_.series().size(), router_.sample_count(), router_.HighestStep()}};
-  std::vector<const AlertBook::Entry*> entries;
+  std::vector<std::pair<const AlertBook::Entry*, const RuleSpec*>> entries;
   for (const RuleState& state : rules_) {
     result.rules.push_back(OutcomeOf(state));
     result.run.judged =
         result.run.judged || result.rules.back().status != RuleOutcome::Status::kNoData;
-    for (const AlertBook::Entry& entry : state.book.entries()) entries.push_back(&entry);
+    for (const AlertBook::Entry& entry : state.book.entries())
+      entries.emplace_back(&entry, &state.rule.spec);
 
     uint64_t late = 0;
     for (const Trigger& trigger : state.triggers) late += trigger.evaluation().late_rows();
@@ -101,20 +105,24 @@ Judgement Judge::Finish() {
                                          FormatCount(AlertBook::kMostAlerts, "alert")));
     }
   }
-  std::stable_sort(entries.begin(), entries.end(),
-                   [](const auto* a, const auto* b) { return a->sequence < b->sequence; });
-  for (const AlertBook::Entry* entry : entries) {
+  std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
+    return a.first->sequence < b.first->sequence;
+  });
+  result.alerts.reserve(entries.size());
+  std::vector<RaisedAlert> raised;
+  for (const auto& [entry, rule] : entries) {
     Alert& alert = result.alerts.emplace_back(entry->alert);
     alert.context.readings = context_.ReadingsFor(alert, entry->sequence);
+    raised.push_back({&alert, rule, entry->restarts});
   }
+  LinkCauses(raised);
   return result;
 }
 
-bool AnyRuleReads(const std::vector<Rule>& rules, const Series& series) {
-  return std::ranges::any_of(rules, [&](const Rule& rule) {
-    return std::ranges::any_of(rule.cases,
-                               [&](const Case& one) { return one.query.Reads(series); });
-  });
+void DeclareNeeds(const std::vector<Rule>& rules, Series& series) {
+  for (const Rule& rule : rules) {
+    for (const Case& one : rule.cases) one.query.DeclareNeeds(series);
+  }
 }
 
 }  // namespace trainrules

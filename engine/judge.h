@@ -43,7 +43,7 @@ class Judge {
     uint64_t series = 0;
   };
 
-  void Bind(const Series& series, std::vector<Destination>& destinations);
+  void Bind(const Series& series, uint64_t sequence, std::vector<Destination>& destinations);
   void Advance(bool at_end);
   RuleOutcome OutcomeOf(const RuleState& state) const;
 
@@ -53,7 +53,7 @@ class Judge {
   Router router_;
 };
 
-// Whether any rule reads the series. If none does, its tensors need not be reduced.
-bool AnyRuleReads(const std::vector<Rule>& rules, const Series& series);
+// Sets what readers must work out for the series. If no rule reads it, that is nothing.
+void DeclareNeeds(const std::vector<Rule>& rules, Series& series);
 
 }  // namespace trainrules

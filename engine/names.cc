@@ -31,6 +31,16 @@ bool Fits(const NameTable::Entry& entry, const Series& series, const std::string
          !AnyFound(entry.none_of, words);
 }
 
+std::string Without(const std::set<std::string, std::less<>>& unwanted, std::string_view words) {
+  std::vector<std::string_view> kept;
+  while (!words.empty()) {
+    const std::string_view word = words.substr(0, words.find(' '));
+    if (!unwanted.contains(word)) kept.push_back(word);
+    words.remove_prefix(std::min(word.size() + 1, words.size()));
+  }
+  return Join(kept, " ");
+}
+
 void AddCollection(std::string_view collection, Series& series) {
   if (!series.In(collection)) series.collections.emplace_back(collection);
 }
@@ -80,6 +90,7 @@ void NameTable::Place(Series& series) const {
     AddCollection(kOtherCollection, series);
   }
 
+  series.layer = Without(measure_words, NameAsWords(series.name));
   if (series.mode == Mode::kNone || series.mode == Mode::kGlobal) {
     series.mode = FirstFound(series.kind == Kind::kScalar ? scalar_modes : tensor_modes, words)
                       .value_or(series.mode);

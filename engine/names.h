@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,10 +42,11 @@ struct NameTable {
   std::vector<std::pair<Mode, Pattern>> tensor_modes;
   std::vector<std::pair<Mode, Pattern>> mode_folders;
   std::vector<Pattern> worker_folders;
+  std::set<std::string, std::less<>> measure_words;  // Left out of a series' layer.
   std::vector<Custom> custom;
 
-  // Adds collections, and sets the mode and what a scalar stands for. What the config or the
-  // format says of a series is believed over its name.
+  // Adds collections, and sets the mode, the layer and what a scalar stands for. What the config or
+  // the format says of a series is believed over its name.
   void Place(Series& series) const;
 
   std::optional<Mode> ModeOfFolder(std::string_view folder) const;

@@ -4,34 +4,15 @@
 
 #include <algorithm>
 
+#include "engine/parameters.h"
 #include "model/text.h"
 
 namespace trainrules {
 namespace {
 
-// A number, a length or a truth value, or else the text itself.
-Syntax ParseConstant(const SourceText& source) {
-  try {
-    Syntax syntax = Parse(source);
-    Program scratch;
-    const Operand operand = Compiler(scratch).Compile(syntax);
-    if (operand.IsConstant() || operand.term.type == Type::kSpan) return syntax;
-  } catch (const LanguageError&) {
-    // Not an expression, so it is text.
-  }
-  return {.kind = Syntax::Kind::kText, .text = source.text, .origin = source.origin};
-}
-
-Syntax ParseParameter(const Parameter& parameter) {
-  if (!parameter.is_list) return ParseConstant(parameter.values.front());
-  Syntax list{.kind = Syntax::Kind::kList, .origin = parameter.name.origin};
-  std::ranges::transform(parameter.values, std::back_inserter(list.children), ParseConstant);
-  return list;
-}
-
-Type TypeOf(const Syntax& constant) {
-  Program scratch;
-  return Compiler(scratch).Compile(constant).term.type;
+NodeId CompileCondition(const SourceText& source, Compiler& compiler) {
+  const Syntax syntax = Parse(source);
+  return compiler.Compile(syntax).Single().Condition();
 }
 
 std::vector<Span> CompileSpans(const std::vector<SourceText>& sources, Compiler& compiler) {
@@ -64,7 +45,7 @@ void CompileShow(const CaseSpec& spec, const SourceText& when_text, const Syntax
   const SourceText source = spec.show.value_or(SourceText{"coalesce(value, abs_max, l2)"});
   const Syntax written = Parse(source);
   const Syntax* compared = spec.show ? nullptr : ComparedNumber(when, compiler);
-  result.show = compiler.Compile(compared != nullptr ? *compared : written).Number();
+  result.show = compiler.Compile(compared != nullptr ? *compared : written).Single().Number();
   if (compared != nullptr) {
     result.show_text = when_text.text.substr(compared->begin, compared->end - compared->begin);
   } else {
@@ -80,21 +61,26 @@ std::string EscapeBraces(std::string_view text) {
 }
 
 Case CompileCase(const RuleSpec& rule, const CaseSpec& spec, const SourceText& when_text) {
-  Case result{.query = {spec.select, spec.joins}, .severity = spec.severity};
+  Case result{.query = {spec.select, spec.joins, spec.prefer, spec.unless_run_has},
+              .severity = spec.severity};
+  Query& query = result.query;
+  for (auto* selectors : {&query.select, &query.prefer, &query.unless_run_has}) {
+    BindParameters(rule, *selectors);
+  }
+  for (SeriesJoin& join : query.joins) BindParameters(rule, join.choices);
   Compiler compiler(result.query.program);
   for (const Parameter& parameter : rule.params) {
     compiler.Define(parameter.name, ParseParameter(parameter), parameter.is_tuned);
   }
-  for (const SeriesJoin& join : spec.joins) compiler.DefineJoin(join.name);
+  for (const SeriesJoin& join : spec.joins) compiler.DefineJoin(join.name, join.same_step);
   for (const Definition& let : spec.lets) compiler.Define(let.name, Parse(let.expression));
   compiler.CheckDefinitions();
 
   const Syntax when = Parse(when_text);
-  result.onset = result.when = compiler.Compile(when).Condition();
-  if (spec.onset) {
-    const Syntax onset = Parse(*spec.onset);
-    result.onset = compiler.Compile(onset).Condition();
-  }
+  result.when = compiler.Compile(when).Single().Condition();
+  result.onset = spec.onset ? CompileCondition(*spec.onset, compiler) : result.when;
+  result.until =
+      spec.until ? CompileCondition(*spec.until, compiler) : query.program.AddConstant(1);
   CompileShow(spec, when_text, when, compiler, result);
   result.hold = CompileSpans(spec.hold, compiler);
   result.resolve_after = CompileSpans(spec.resolve_after, compiler);
@@ -111,11 +97,17 @@ bool Query::Selects(const Series& series) const {
   return std::ranges::all_of(select, [&](const Selector& one) { return one.Matches(series); });
 }
 
-bool Query::Reads(const Series& series) const {
+void Query::DeclareNeeds(Series& series) const {
   const auto fits = [&](const Selector& choice) { return choice.Matches(series); };
-  return Selects(series) || std::ranges::any_of(joins, [&](const SeriesJoin& join) {
-           return std::ranges::any_of(join.choices, fits);
-         });
+  if (Selects(series)) {
+    series.needs_statistics = true;
+    program.AddNeeds(series.needs_elements);
+  }
+  for (size_t i = 0; i < joins.size(); ++i) {
+    if (std::ranges::none_of(joins[i].choices, fits)) continue;
+    series.needs_statistics = true;
+    if (program.item_join() == static_cast<int>(i)) program.AddNeeds(series.needs_elements);
+  }
 }
 
 Rule CompileRule(RuleSpec spec) {
@@ -124,28 +116,6 @@ Rule CompileRule(RuleSpec spec) {
     if (one.when) rule.cases.push_back(CompileCase(rule.spec, one, *one.when));
   }
   return rule;
-}
-
-void OverrideParameter(RuleSpec& spec, const Parameter& value) {
-  std::vector<std::string> names;
-  for (Parameter& parameter : spec.params) {
-    names.push_back(parameter.name.text);
-    if (parameter.name.text != value.name.text) continue;
-    const Syntax given = ParseParameter(value);
-    const Type wanted = TypeOf(ParseParameter(parameter));
-    const Type type = TypeOf(given);
-    if (type != wanted && (wanted != Type::kSpan || type != Type::kNumber)) {
-      given.Fail(fmt::format("'{}' takes {}, but this is {}", parameter.name.text, NameOf(wanted),
-                             NameOf(type)),
-                 parameter.is_list ? "" : "its default is " + parameter.values.front().text);
-    }
-    parameter.values = value.values;
-    parameter.is_tuned = true;
-    return;
-  }
-  throw LanguageError(value.name.origin, 0,
-                      fmt::format("{} has no parameter '{}'", spec.name, value.name.text),
-                      Suggest(value.name.text, std::move(names)));
 }
 
 }  // namespace trainrules

@@ -13,16 +13,21 @@ namespace trainrules {
 struct Query {
   std::vector<Selector> select;  // A series must fit all.
   std::vector<SeriesJoin> joins;
+  // Once a selected series fits one of these, only those that do are evaluated in its mode.
+  std::vector<Selector> prefer;
+  // Once any series of the run fits one of these, nothing more is evaluated.
+  std::vector<Selector> unless_run_has;
   Program program;
 
   bool Selects(const Series& series) const;
-  // Whether it reads the series at all, as its own or through a join.
-  bool Reads(const Series& series) const;
+  // Adds what it reads of the series, as its own or through a join, to the series' needs.
+  void DeclareNeeds(Series& series) const;
 };
 
 struct Case {
   Query query;
   NodeId when = kNoNode;
+  NodeId until = kNoNode;  // Must be true, as `when` is false, for an alert to end.
   NodeId onset = kNoNode;
   NodeId show = kNoNode;
   std::string show_text;
@@ -42,8 +47,5 @@ struct Rule {
 
 // Throws LanguageError.
 Rule CompileRule(RuleSpec spec);
-
-// Gives a parameter of `spec` a new value of the same type. Throws LanguageError.
-void OverrideParameter(RuleSpec& spec, const Parameter& value);
 
 }  // namespace trainrules

@@ -25,20 +25,24 @@ struct Parameter {
   std::string description;
 };
 
-// Another series that a rule reads: at each point, the latest one before it.
+// Another series that a rule reads: at each point, the latest one before it or that of its step.
 struct SeriesJoin {
   SourceText name;
   std::vector<Selector> choices;  // The earlier a choice, the more it is preferred.
   // What the other series must have in common with the selected one.
   std::vector<Attribute> same = {Attribute::kWorker, Attribute::kDevice};
+  bool same_step = false;
 };
 
 // One way for a rule to fire. Most rules have one.
 struct CaseSpec {
   std::vector<Selector> select;  // A series must fit all.
+  std::vector<Selector> prefer;
+  std::vector<Selector> unless_run_has;
   std::vector<SeriesJoin> joins;
   std::vector<Definition> lets;
   std::optional<SourceText> when;
+  std::optional<SourceText> until;
   std::optional<SourceText> onset;
   std::optional<SourceText> show;
   std::vector<SourceText> hold;  // The key `for`.
@@ -56,6 +60,7 @@ struct RuleSpec {
   std::string look_alikes;
   std::vector<Parameter> params;
   std::vector<CaseSpec> cases;
+  std::vector<SourceText> causes;  // The key `caused_by`: names of rules, the likeliest first.
   bool required = false;
   std::string yaml;
 };

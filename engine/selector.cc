@@ -29,7 +29,8 @@ void DescribeList(std::string_view key, const std::vector<Item>& items, const Na
 
 bool Selector::Matches(const Series& series) const {
   const bool unmarked = series.mode == Mode::kNone || series.mode == Mode::kGlobal;
-  return EmptyOrAny(collections, [&](const std::string& name) { return series.In(name); }) &&
+  return !matches_nothing &&
+         EmptyOrAny(collections, [&](const std::string& name) { return series.In(name); }) &&
          EmptyOrAny(kinds, [&](Kind kind) { return kind == series.kind; }) &&
          EmptyOrAny(modes,
                     [&](Mode mode) {
@@ -39,13 +40,23 @@ bool Selector::Matches(const Series& series) const {
          FitsGlobs(names, series.name) && FitsGlobs(workers, series.worker) &&
          FitsGlobs(devices, series.device) && FitsGlobs(labels, series.label) &&
          EmptyOrAny(regexes, [&](const Pattern& regex) { return regex.FoundIn(series.name); }) &&
+         EmptyOrAny(alternatives, [&](const Selector& one) { return one.Matches(series); }) &&
          std::ranges::none_of(exclusions, [&](const Selector& out) { return out.Matches(series); });
 }
 
 std::string Describe(const Selector& selector) {
   const auto plain = [](const std::string& text) { return text; };
   const auto quoted = [](const std::string& text) { return "\"" + text + "\""; };
+  if (selector.matches_nothing) return "nothing (a parameter's list is empty)";
   std::vector<std::string> parts;
+  std::vector<std::string> alternatives;
+  for (const Selector& one : selector.alternatives) {
+    if (!one.matches_nothing) alternatives.push_back(Describe(one));
+  }
+  if (!selector.alternatives.empty()) {
+    parts.push_back(alternatives.empty() ? Describe(selector.alternatives[0])
+                                         : Join(alternatives, "; or "));
+  }
   DescribeList("collection", selector.collections, plain, parts);
   DescribeList("name", selector.names, quoted, parts);
   DescribeList(

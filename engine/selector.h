@@ -20,6 +20,10 @@ struct Selector {
   std::vector<Mode> modes;
   std::vector<Kind> kinds;
   std::vector<Selector> exclusions;
+  std::vector<Selector> alternatives;
+  // Lists that a rule's parameters fill, each as its key and "$parameter". See BindParameters.
+  std::vector<std::pair<std::string, SourceText>> from_parameters;
+  bool matches_nothing = false;  // A parameter's list was empty.
 
   bool Matches(const Series& series) const;
 };

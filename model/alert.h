@@ -29,11 +29,17 @@ struct Reading {
   Point point;
 };
 
+struct Checkpoint {
+  std::string path;  // Relative to the source.
+  int64_t step = kNoStep;
+};
+
 struct AlertContext {
   int64_t last_good_step = kNoStep;
   std::string shown;           // The expression that `history` follows.
   std::vector<Point> history;  // Oldest first; the last is where the alert fired.
   std::vector<Reading> readings;
+  std::optional<Checkpoint> checkpoint;  // The newest from before the trouble began.
 };
 
 // One episode of one rule in one run, however many series take part.

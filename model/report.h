@@ -31,6 +31,7 @@ struct RuleOutcome {
   std::string needs;  // What to log so that the rule can run.
   uint64_t series = 0;
   uint64_t evaluations = 0;
+  bool applies = true;  // False for a kind of run that the rule says it is not meant for.
 };
 
 struct RunOutcome {

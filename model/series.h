@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/elements.h"
 #include "model/statistic.h"
 
 namespace trainrules {
@@ -41,7 +42,10 @@ struct Series : SeriesKey {
   std::vector<std::string> collections;
   // Set where a scalar is one statistic of a tensor, such as a layer's gradient norm.
   std::optional<Statistic> stands_for;
+  // Its name without the words for what is measured, so the same for a weight and its gradient.
+  std::string layer;
   bool needs_statistics = true;  // False lets readers skip a tensor's elements.
+  ElementNeeds needs_elements;
 
   bool In(std::string_view collection) const;
 };

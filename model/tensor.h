@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/dtype.h"
+#include "model/elements.h"
 #include "model/statistic.h"
 #include "model/unknown.h"
 
@@ -19,7 +20,7 @@ struct Bucket {
 };
 
 // What is known of one saved tensor, whether from its elements, a histogram or saved reductions.
-// The elements themselves are never kept. Always owned by a shared_ptr.
+// Its elements are never kept whole. Always owned by a shared_ptr.
 class Tensor : public std::enable_shared_from_this<Tensor> {
  public:
   Tensor() { statistics_.fill(kUnknown); }
@@ -34,6 +35,9 @@ class Tensor : public std::enable_shared_from_this<Tensor> {
   std::optional<std::vector<int64_t>> shape;
   std::vector<Bucket> buckets;       // A histogram's non-empty buckets, in order.
   std::optional<int64_t> mode_step;  // The step counted within the mode, where recorded.
+  std::shared_ptr<const Elements> elements;
+  // Those of the tensor that a rule has joined with this one, on that rule's own copy.
+  std::shared_ptr<const Elements> joined_elements;
 
  private:
   std::array<double, kStatisticCount> statistics_{};

@@ -123,7 +123,9 @@ std::string Readings(const Alert& alert) {
 
 }  // namespace
 
-std::string AlertAsText(const Alert& alert, const Terminal& terminal) {
+std::string AlertAsText(const Alert& alert, std::span<const Alert* const> consequences,
+                        const Terminal& terminal) {
+  constexpr size_t kMostConsequences = 8;
   std::string text = Heading(alert, terminal) + "\n  " + Printable(alert.message) + "\n";
   const auto add_line = [&](std::string_view label, const std::string& content) {
     if (content.empty()) return;
@@ -133,6 +135,17 @@ std::string AlertAsText(const Alert& alert, const Terminal& terminal) {
   add_line("when", terminal.Wrap(Course(alert), kIndent));
   add_line("values", History(alert.context, terminal));
   add_line("context", terminal.Wrap(Readings(alert), kIndent));
+  for (size_t i = 0; i < std::min(consequences.size(), kMostConsequences); ++i) {
+    add_line(i == 0 ? "led to" : "", Heading(*consequences[i], terminal));
+    add_line("", "  " + terminal.Wrap(consequences[i]->message, kIndent + 2));
+  }
+  if (consequences.size() > kMostConsequences) {
+    add_line("", fmt::format("and {} more", consequences.size() - kMostConsequences));
+  }
+  if (const auto& checkpoint = alert.context.checkpoint) {
+    add_line("resume", fmt::format("{} (step {}) is the newest checkpoint from before it began",
+                                   Printable(checkpoint->path), checkpoint->step));
+  }
   add_line("try", terminal.Wrap(alert.advice, kIndent));
   return text;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "model/alert.h"
@@ -8,6 +9,7 @@
 namespace trainrules {
 
 // What happened, where and when, the values that led up to it, and what to try.
-std::string AlertAsText(const Alert& alert, const Terminal& terminal);
+std::string AlertAsText(const Alert& alert, std::span<const Alert* const> consequences,
+                        const Terminal& terminal);
 
 }  // namespace trainrules

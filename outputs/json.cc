@@ -32,6 +32,12 @@ void WriteContext(const AlertContext& context, JsonWriter& json) {
     };
     json.Key(reading.role).Object(keys, kOneLine);
   }
+  if (!context.checkpoint) return;
+  const auto keys = [&] {
+    json.Key("path").String(context.checkpoint->path);
+    json.Key("step").Step(context.checkpoint->step);
+  };
+  json.Key("checkpoint").Object(keys, kOneLine);
 }
 
 void WriteShape(const std::vector<int64_t>& shape, JsonWriter& json) {

@@ -38,16 +38,39 @@ std::string WhatWasRead(const std::vector<Source>& sources, const std::vector<Ru
   return text + (has_steps ? fmt::format(", up to step {}.", runs[0].last_step) : ".");
 }
 
+// By the id of each alert that has no cause, all that follow from it.
+std::map<std::string, std::vector<const Alert*>> Consequences(const std::vector<Alert>& alerts) {
+  std::map<std::string, const Alert*> by_id;
+  for (const Alert& alert : alerts) by_id[alert.id] = &alert;
+  std::map<std::string, std::vector<const Alert*>> consequences;
+  for (const Alert& alert : alerts) {
+    const Alert* root = &alert;
+    size_t links = 0;
+    for (; by_id.contains(root->caused_by) && links <= alerts.size(); ++links) {
+      root = by_id[root->caused_by];
+    }
+    // Alerts that two loggers share could name each other; each then stands alone.
+    if (links > alerts.size()) root = &alert;
+    std::vector<const Alert*>& list = consequences[root->id];
+    if (root != &alert) list.push_back(&alert);
+  }
+  return consequences;
+}
+
 std::string Alerts(const std::vector<Alert>& alerts, const Terminal& terminal) {
   constexpr size_t kMostOfOneRule = 3;
   std::map<std::pair<std::string, std::string>, size_t> counts;
   std::string text;
   size_t hidden = 0;
+  const auto consequences = Consequences(alerts);
   for (const Alert& alert : alerts) {
-    if (++counts[{alert.run, alert.rule}] > kMostOfOneRule && alert.resolved) {
+    const auto own = consequences.find(alert.id);
+    if (own == consequences.end()) continue;
+    if (++counts[{alert.run, alert.rule}] > kMostOfOneRule && alert.resolved &&
+        own->second.empty()) {
       ++hidden;
     } else {
-      text += "\n" + AlertAsText(alert, terminal);
+      text += "\n" + AlertAsText(alert, own->second, terminal);
     }
   }
   return hidden == 0 ? text : text + "\n" + More(hidden, "resolved alert", terminal);
@@ -70,15 +93,27 @@ std::string Problems(const std::vector<Problem>& problems, const Terminal& termi
   return text;
 }
 
+// Most runs lack what several built-ins need, so those that need the same share their lines.
 std::string RulesWithoutData(const std::vector<RuleOutcome>& rules, const Terminal& terminal) {
   std::string text;
+  std::vector<std::pair<std::string, std::vector<std::string>>> by_needs;
+  const auto advise = [&](const std::string& needs) {
+    return needs.empty() ? "" : "    " + terminal.Paint(Ink::kDim, terminal.Wrap(needs, 4)) + "\n";
+  };
   for (const RuleOutcome& rule : rules) {
     if (rule.status != RuleOutcome::Status::kNoData) continue;
-    const std::string name = rule.name + (rule.required ? " (required)" : "");
-    text += fmt::format("  {}: {}\n", name, Printable(rule.why));
-    if (!rule.needs.empty()) {
-      text += "    " + terminal.Paint(Ink::kDim, terminal.Wrap(rule.needs, 4)) + "\n";
+    if (rule.required || rule.series > 0 || rule.needs.empty() || !rule.applies) {
+      const std::string name = rule.name + (rule.required ? " (required)" : "");
+      text += fmt::format("  {}\n", terminal.Wrap(name + ": " + rule.why, 4));
+      if (rule.required) text += advise(rule.needs);
+      continue;
     }
+    auto group = std::ranges::find(by_needs, rule.needs, [](const auto& one) { return one.first; });
+    if (group == by_needs.end()) group = by_needs.insert(group, {rule.needs, {}});
+    group->second.push_back(rule.name);
+  }
+  for (const auto& [needs, names] : by_needs) {
+    text += "  " + terminal.Wrap(Join(names, ", ") + ": nothing to read", 4) + "\n" + advise(needs);
   }
   return text.empty() ? "" : "\n" + terminal.Paint(Ink::kBold, "Could not run") + "\n" + text;
 }

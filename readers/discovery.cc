@@ -132,11 +132,9 @@ class Finder {
 
   void Place(const Candidate& file, Claim claim, std::string_view format, const SourceSpec& source,
              const fs::path& root) {
-    FilePlan plan{file.path(),
-                  file.absolute().lexically_relative(root),
-                  std::move(claim.open),
-                  {.label = claim.label},
-                  std::string(format)};
+    FilePlan plan{file.path(),           file.absolute().lexically_relative(root),
+                  std::move(claim.open), {.label = claim.label},
+                  std::string(format),   claim.resumable_step};
     // `rules run exp/train exp/validation` is one run; a lone folder's own name tells nothing.
     fs::path folder = claim.folder;
     while (IsWithin(folder, root) && (folder != root || several_sources_) &&

@@ -16,6 +16,7 @@ struct FilePlan {
   ReaderFactory open;
   Origin origin;
   std::string format;
+  std::optional<int64_t> resumable_step;
 };
 
 // Files that are read one after another. Most streams are a single file.

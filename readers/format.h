@@ -72,6 +72,7 @@ struct Claim {
   int64_t order = 0;
   // Readings of the machine rather than the model, which belong to whichever run was going on.
   bool telemetry = false;
+  std::optional<int64_t> resumable_step;  // Of a checkpoint that training could go on from.
   // For a file that holds several runs, in place of `open`: a claim for each run, whose `folder`
   // is the file's path followed by the run's name.
   std::vector<Claim> parts;

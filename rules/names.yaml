@@ -163,3 +163,9 @@ mode_folders:
   predict: '^predict$'
 worker_folders:
   - '^((global|local) )?(rank|worker|node|host|replica|process|proc|algo) ?\d+$'
+
+# Words that say what is measured rather than where. A name without them is its `layer`, which is
+# the same for "weights/fc1.weight", "fc1.weight/grad" and "grad_norm/fc1".
+measure_words: [grad, grads, gradient, gradients, gradnorm, gnorm, weight, weights, param, params,
+                parameter, parameters, norm, norms, l2, rms, abs, mean, std, data, value, values,
+                hist, histogram, histograms, train]

@@ -5,64 +5,13 @@
 #include <algorithm>
 
 #include "cli/arguments.h"
+#include "cli/commands/listing.h"
 #include "cli/commands/target.h"
-#include "cli/config/builtins.h"
 #include "model/text.h"
 #include "outputs/json_writer.h"
 
 namespace trainrules {
 namespace {
-
-struct Listing {
-  RuleSpec spec;
-  bool enabled = false;
-  std::vector<std::string> packs;
-};
-
-// The config's rules as it sets them, then the built-ins that it leaves off.
-std::vector<Listing> AllRules(const Invocation& invocation) {
-  Config config = ChosenConfig(invocation);
-  std::vector<Listing> rules;
-  rules.reserve(config.rules.size());
-  for (Rule& rule : config.rules) rules.push_back({std::move(rule.spec), true});
-  for (const std::string& name : BuiltinRuleNames()) {
-    if (std::ranges::any_of(rules, [&](const Listing& rule) { return rule.spec.name == name; })) {
-      continue;
-    }
-    rules.push_back({LoadBuiltinRule(name, invocation.origins),
-                     name == kDamagedInput && config.damaged_input.has_value()});
-  }
-  for (const Pack& pack : LoadPacks(invocation.origins)) {
-    for (Listing& rule : rules) {
-      if (std::ranges::count(pack.versions.back(), rule.spec.name) > 0)
-        rule.packs.push_back(pack.name);
-    }
-  }
-  return rules;
-}
-
-std::string_view GravestSeverity(const RuleSpec& spec) {
-  return NameOf(std::ranges::max(spec.cases, {}, &CaseSpec::severity).severity);
-}
-
-std::string ValueOf(const Parameter& parameter) {
-  std::vector<std::string> values;
-  std::ranges::transform(parameter.values, std::back_inserter(values), &SourceText::text);
-  return parameter.is_list ? "[" + Join(values, ", ") + "]" : values.front();
-}
-
-// Each different piece of advice, with its doubled braces made single.
-std::vector<std::string> AdviceOf(const RuleSpec& spec) {
-  std::vector<std::string> all;
-  for (const CaseSpec& one : spec.cases) {
-    std::string advice = one.advice.value_or(SourceText()).text;
-    for (size_t i = 0; i + 1 < advice.size(); ++i) {
-      if ((advice[i] == '{' || advice[i] == '}') && advice[i + 1] == advice[i]) advice.erase(i, 1);
-    }
-    if (!advice.empty() && std::ranges::count(all, advice) == 0) all.push_back(advice);
-  }
-  return all;
-}
 
 void WriteRule(const Listing& rule, bool in_full, JsonWriter& json) {
   const RuleSpec& spec = rule.spec;
@@ -138,6 +87,10 @@ ExitCode List(const Invocation& invocation) {
     console.out << json.Take();
     return kExitPassed;
   }
+  if (invocation.Value("format") == "markdown") {
+    console.out << ReferenceAsMarkdown(rules);
+    return kExitPassed;
+  }
   for (const Listing& rule : rules) console.out << Headline(rule, console.out_terminal);
   return kExitPassed;
 }
@@ -167,7 +120,9 @@ Command ListCommand() {
           0,
           "List the rules",
           "With --config, its own rules are listed too, and those that it switches off are marked.",
-          {TextOrJsonOption(), ConfigOption()},
+          {{"format", "FORMAT", "How to print", {"text", "json", "markdown"}},
+           ConfigOption(),
+           PackOption()},
           List};
 }
 
@@ -178,7 +133,7 @@ Command ExplainCommand() {
           1,
           "Show a rule's meaning, needs, parameters, advice and YAML",
           "A built-in's YAML can be copied into a config as the start of a rule of your own.",
-          {TextOrJsonOption(), ConfigOption()},
+          {TextOrJsonOption(), ConfigOption(), PackOption()},
           Explain};
 }
 

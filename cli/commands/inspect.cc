@@ -10,7 +10,7 @@ namespace trainrules {
 namespace {
 
 void Summarise(const RunPlan& run, Pipeline& pipeline, Inventory& inventory) {
-  SeriesTable table = pipeline.NewSeriesTable([](const Series&) { return false; });
+  SeriesTable table = pipeline.NewSeriesTable([](Series&) {});
   std::vector<SeriesSummary> by_index;
   pipeline.Read(run, table, [&](std::span<const Sample> samples) {
     for (const Sample& sample : samples) {

@@ -41,8 +41,7 @@ class Printer {
         out_(invocation.console.out) {}
 
   void PrintRun(const RunPlan& run, Pipeline& pipeline) {
-    SeriesTable series =
-        pipeline.NewSeriesTable([this](const Series& one) { return query_.Reads(one); });
+    SeriesTable series = pipeline.NewSeriesTable([this](Series& one) { query_.DeclareNeeds(one); });
     Evaluation evaluation(query_, {result_}, {}, [&](std::span<const Row> rows, Machine& machine) {
       for (size_t i = 0; i < rows.size(); ++i) {
         const double value = machine.Column(result_)[i];
@@ -51,9 +50,10 @@ class Printer {
         out_ << table_.Row(run.name, rows[i].sample, value);
       }
     });
-    Router router([&](const Series& one, std::vector<Destination>& destinations) {
-      evaluation.Offer(one, destinations);
-    });
+    Router router(
+        [&](const Series& one, uint64_t sequence, std::vector<Destination>& destinations) {
+          evaluation.Offer(one, sequence, destinations);
+        });
     pipeline.Read(run, series, [&](std::span<const Sample> samples) {
       router.Route(samples);
       evaluation.Advance(/*at_end=*/false);
@@ -87,7 +87,7 @@ ExitCode RunQuery(const Invocation& invocation) {
   const Syntax syntax = Parse(origins.Add(origins.AddFile("EXPR", text), 0, text));
   Query query{.select = {SelectorOf(invocation)}};
   const Operand result = Compiler(query.program).Compile(syntax);
-  if (result.term.type != Type::kCondition) result.Number();
+  if (result.Single().term.type != Type::kCondition) result.Number();
 
   Target target(invocation, std::span(invocation.operands).first(invocation.operands.size() - 1));
   Printer printer(query, result.term, invocation);

@@ -40,6 +40,7 @@ Command RunCommand() {
           "TARGET is a YAML config, or files and folders of data. With data and no config, the "
           "default rules run.",
           WithTargetOptions({TextOrJsonOption(),
+                             PackOption(),
                              {"fail-on",
                               "SEVERITY",
                               "The least severity that gives exit status 1 (default: warning)",

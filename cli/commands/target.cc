@@ -4,16 +4,12 @@
 #include <charconv>
 
 #include "cli/arguments.h"
+#include "cli/config/yaml_file.h"
 #include "model/text.h"
 #include "outputs/report_text.h"
 
 namespace trainrules {
 namespace {
-
-bool IsConfigPath(const std::string& path) {
-  const std::string lower = Lowercase(path);
-  return lower.ends_with(".yaml") || lower.ends_with(".yml");
-}
 
 void ApplySourceOptions(const Invocation& invocation, SourceSpec& source) {
   std::ranges::copy(invocation.Values("include"), std::back_inserter(source.include));
@@ -22,7 +18,7 @@ void ApplySourceOptions(const Invocation& invocation, SourceSpec& source) {
 }
 
 Config ConfigFor(const Invocation& invocation, std::span<const std::string> paths) {
-  const bool names_config = std::ranges::any_of(paths, IsConfigPath);
+  const bool names_config = std::ranges::any_of(paths, IsYamlPath);
   if (names_config && (paths.size() > 1 || !invocation.Value("config").empty())) {
     FailUsage("a config as TARGET stands alone",
               "to apply it to other data: --config FILE DATA...");
@@ -62,6 +58,10 @@ Option TextOrJsonOption() { return {"format", "FORMAT", "How to print", {"text",
 
 Option ConfigOption() { return {"config,c", "FILE", "Use this config's rules and names"}; }
 
+Option PackOption() {
+  return {"pack", "PACK", "Add this pack of rules: a name or a YAML file", {}, true};
+}
+
 std::vector<Option> WithTargetOptions(std::vector<Option> own) {
   own.push_back(ConfigOption());
   own.push_back({"include", "GLOB", "Also read these files or folders, as if named", {}, true});
@@ -72,7 +72,7 @@ std::vector<Option> WithTargetOptions(std::vector<Option> own) {
 }
 
 Config LoadConfigAndWarn(const std::string& path, const Invocation& invocation) {
-  Config config = LoadConfig(path, invocation.origins);
+  Config config = LoadConfig(path, invocation.origins, invocation.Values("pack"));
   for (const LanguageError& warning : config.warnings) {
     invocation.console.err << invocation.origins.Describe(warning, "warning") << "\n";
   }
@@ -81,7 +81,8 @@ Config LoadConfigAndWarn(const std::string& path, const Invocation& invocation) 
 
 Config ChosenConfig(const Invocation& invocation) {
   const std::string path = invocation.Value("config");
-  return path.empty() ? DefaultConfig(invocation.origins) : LoadConfigAndWarn(path, invocation);
+  return path.empty() ? DefaultConfig(invocation.origins, invocation.Values("pack"))
+                      : LoadConfigAndWarn(path, invocation);
 }
 
 Target::Target(const Invocation& invocation, std::span<const std::string> paths, Doubtful doubtful)

@@ -15,6 +15,7 @@ namespace trainrules {
 std::vector<Option> WithTargetOptions(std::vector<Option> own);
 Option TextOrJsonOption();
 Option ConfigOption();
+Option PackOption();
 
 // The config of --config, or the default one.
 Config ChosenConfig(const Invocation& invocation);

@@ -70,6 +70,12 @@ std::vector<std::string> BuiltinRuleNames() {
 RuleSpec LoadBuiltinRule(std::string_view name, Origins& origins) {
   const std::string path = std::string(kRuleFolder).append(name).append(kExtension);
   const Yaml yaml = LoadEmbedded(path, origins);
+  if (const Yaml* use = yaml.Find("use")) {
+    RuleSpec variant = LoadBuiltinRule(use->Text(), origins);
+    RuleReader().Adjust(yaml, variant);
+    variant.yaml = EmbeddedText(path);
+    return variant;
+  }
   RuleSpec spec = RuleReader().ReadRule(yaml, /*required=*/false);
   if (name == kDamagedInput) {
     // A case without a condition, which only holds what a config may change.
@@ -103,6 +109,9 @@ NameTable LoadNameTable(Origins& origins) {
   table.tensor_modes = ReadModes(yaml.Require("tensor_modes"));
   table.mode_folders = ReadModes(yaml.Require("mode_folders"));
   table.worker_folders = ReadPatterns(&yaml.Require("worker_folders"));
+  for (std::string& word : yaml.Require("measure_words").Texts()) {
+    table.measure_words.insert(std::move(word));
+  }
   return table;
 }
 

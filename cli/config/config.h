@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/config/origins.h"
+#include "cli/config/yaml.h"
 #include "engine/names.h"
 #include "engine/rule.h"
 #include "readers/discovery.h"
@@ -28,12 +28,18 @@ struct Config {
   size_t origin = 0;  // Of the whole file.
 };
 
-// Each throws LanguageError, which `origins` can describe, or UsageError.
+// Each throws LanguageError, which `origins` can describe, or UsageError. `more_packs` are added
+// to the config's own.
 
 // The default pack, with no sources.
-Config DefaultConfig(Origins& origins);
+Config DefaultConfig(Origins& origins, const std::vector<std::string>& more_packs = {});
 // Paths are taken from the folder of `path`.
-Config ParseConfig(const std::filesystem::path& path, std::string_view text, Origins& origins);
-Config LoadConfig(const std::filesystem::path& path, Origins& origins);
+Config ParseConfig(const std::filesystem::path& path, std::string_view text, Origins& origins,
+                   const std::vector<std::string>& more_packs = {});
+Config LoadConfig(const std::filesystem::path& path, Origins& origins,
+                  const std::vector<std::string>& more_packs = {});
+// Reads a config's keys of a mapping that may have others too.
+Config ReadConfig(const Yaml& yaml, const std::filesystem::path& folder, Origins& origins,
+                  const std::vector<std::string>& more_packs = {});
 
 }  // namespace trainrules

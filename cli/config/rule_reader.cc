@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/config/builtins.h"
+#include "engine/parameters.h"
 #include "engine/rule.h"
 
 namespace trainrules {
@@ -11,7 +13,8 @@ using Keys = std::vector<std::string>;
 
 // What `use` can change in every case of a rule.
 Keys PolicyKeys() {
-  return {"select", "for", "resolve_after", "after", "severity", "message", "advice"};
+  return {"select", "unless_run_has", "for",     "resolve_after",
+          "after",  "severity",       "message", "advice"};
 }
 
 Keys With(Keys keys, const Keys& more) {
@@ -19,7 +22,32 @@ Keys With(Keys keys, const Keys& more) {
   return keys;
 }
 
-Keys CaseKeys() { return With({"when", "let", "with", "onset", "show"}, PolicyKeys()); }
+Keys CaseKeys() {
+  return With({"when", "until", "let", "with", "prefer", "onset", "show"}, PolicyKeys());
+}
+
+// What describes a rule as a whole.
+Keys RuleKeys() {
+  return {"name",        "use",       "params",   "description", "needs",
+          "look_alikes", "caused_by", "required", "enabled"};
+}
+
+void ReadRuleKeys(const Yaml& yaml, RuleSpec& spec) {
+  for (const Yaml& entry : yaml.Entries()) {
+    const std::string& key = entry.key.text;
+    if (key == "description") spec.description = Trim(entry.Text());
+    if (key == "needs") spec.needs = Trim(entry.Text());
+    if (key == "look_alikes") spec.look_alikes = Trim(entry.Text());
+    if (key == "required") spec.required = entry.Boolean();
+    if (key != "caused_by") continue;
+    spec.causes.clear();
+    for (const Yaml& cause : entry.Items()) spec.causes.push_back(cause.Scalar());
+  }
+}
+
+bool NamesParameter(std::string_view text) {
+  return text.size() > 1 && text[0] == '$' && IsLetter(text[1]);
+}
 
 std::string ReadRuleName(const Yaml& name) {
   const std::string& text = name.Text();
@@ -70,25 +98,25 @@ Selector RuleReader::ReadSelector(const Yaml& select, bool in_join) {
   if (select.kind != Yaml::Kind::kMap) {
     select.Fail("a selector is a mapping", "write {name: \"*loss*\"} or {collection: gradients}");
   }
-  select.AllowKeys(
-      With({"collection", "name", "regex", "mode", "kind", "worker", "device", "label", "except"},
-           in_join ? Keys{"same", "otherwise"} : Keys{}));
+  select.AllowKeys(With({"collection", "name", "regex", "mode", "kind", "worker", "device", "label",
+                         "except", "any_of"},
+                        in_join ? Keys{"same", "otherwise"} : Keys{}));
   Selector selector;
   for (const Yaml& entry : select.Entries()) {
     const std::string& key = entry.key.text;
     if (entry.Items().empty() && key != "same")
       entry.Fail("'" + key + "' needs at least one value");
-    if (key == "collection") selector.collections = entry.Texts();
-    if (key == "name") selector.names = entry.Texts();
-    if (key == "worker") selector.workers = entry.Texts();
-    if (key == "device") selector.devices = entry.Texts();
-    if (key == "label") selector.labels = entry.Texts();
+    if (key == "same" || key == "otherwise") continue;
     for (const Yaml& item : entry.Items()) {
-      if (key == "collection") collections_.push_back(item.Scalar());
-      if (key == "regex") selector.regexes.emplace_back(item.Scalar());
-      if (key == "mode") selector.modes.push_back(item.Choice<Mode>(ModeNames(), "mode"));
-      if (key == "kind") selector.kinds.push_back(item.Choice<Kind>(KindNames(), "kind"));
-      if (key == "except") selector.exclusions.push_back(ReadSelector(item));
+      if (key == "except" || key == "any_of") {
+        (key == "except" ? selector.exclusions : selector.alternatives)
+            .push_back(ReadSelector(item));
+      } else if (NamesParameter(item.Text())) {
+        selector.from_parameters.emplace_back(key, item.Scalar());
+      } else {
+        AddSelectorValue(key, item.Scalar(), selector);
+        if (key == "collection") collections_.push_back(item.Scalar());
+      }
     }
   }
   return selector;
@@ -100,10 +128,14 @@ SeriesJoin RuleReader::ReadJoin(const Yaml& join) {
     for (const Yaml& other : others->Items()) result.choices.push_back(ReadSelector(other));
   }
   if (const Yaml* same = join.Find("same")) {
-    const auto choices = AttributeNames().first(static_cast<size_t>(Attribute::kKind));
+    const auto attributes = AttributeNames().first(static_cast<size_t>(Attribute::kKind));
+    std::vector<std::string_view> choices(attributes.begin(), attributes.end());
+    choices.emplace_back("step");
     result.same.clear();
     for (const Yaml& item : same->Items()) {
-      result.same.push_back(item.Choice<Attribute>(choices, "property"));
+      const auto choice = item.Choice<size_t>(choices, "property");
+      result.same_step = result.same_step || choice == attributes.size();
+      if (choice < attributes.size()) result.same.push_back(static_cast<Attribute>(choice));
     }
   }
   return result;
@@ -114,6 +146,12 @@ void RuleReader::ReadCase(const Yaml& yaml, CaseSpec& spec) {
     const std::string& key = entry.key.text;
     if (key == "select") spec.select.push_back(ReadSelector(entry));
     if (key == "when") spec.when = entry.Scalar();
+    if (key == "prefer") spec.prefer = {ReadSelector(entry)};
+    if (key == "unless_run_has") {
+      spec.unless_run_has.clear();
+      for (const Yaml& item : entry.Items()) spec.unless_run_has.push_back(ReadSelector(item));
+    }
+    if (key == "until") spec.until = entry.Scalar();
     if (key == "onset") spec.onset = entry.Scalar();
     if (key == "show") spec.show = entry.Scalar();
     if (key == "message") spec.message = entry.Scalar();
@@ -132,25 +170,20 @@ void RuleReader::ReadCase(const Yaml& yaml, CaseSpec& spec) {
 }
 
 RuleSpec RuleReader::ReadRule(const Yaml& rule, bool required) {
-  rule.AllowKeys(With(CaseKeys(), {"name", "use", "params", "cases", "description", "needs",
-                                   "look_alikes", "required", "enabled"}));
+  rule.AllowKeys(With(With(CaseKeys(), RuleKeys()), {"cases"}));
   RuleSpec spec{.name = ReadRuleName(rule.Require(
                     "name", "give a new rule a 'name', or tune a built-in with 'use'")),
                 .required = required};
-  for (const Yaml& entry : rule.Entries()) {
-    const std::string& key = entry.key.text;
-    if (key == "description") spec.description = Trim(entry.Text());
-    if (key == "needs") spec.needs = Trim(entry.Text());
-    if (key == "look_alikes") spec.look_alikes = Trim(entry.Text());
-    if (key == "required") spec.required = entry.Boolean();
-    if (key == "params")
-      std::ranges::transform(entry.Entries(), std::back_inserter(spec.params), ReadParameter);
+  ReadRuleKeys(rule, spec);
+  if (const Yaml* params = rule.Find("params")) {
+    std::ranges::transform(params->Entries(), std::back_inserter(spec.params), ReadParameter);
   }
 
   CaseSpec shared;
   ReadCase(rule, shared);
   const Yaml* cases = rule.Find("cases");
-  if (cases != nullptr && cases->Items().empty() && required) cases->Fail("'cases' is empty");
+  if (cases != nullptr && cases->Items().empty() && spec.name != kDamagedInput)
+    cases->Fail("'cases' is empty");
   for (const Yaml& yaml : cases != nullptr ? cases->Items() : std::span(&rule, 1)) {
     CaseSpec& one = spec.cases.emplace_back(shared);
     if (cases != nullptr) {
@@ -165,13 +198,15 @@ RuleSpec RuleReader::ReadRule(const Yaml& rule, bool required) {
 }
 
 void RuleReader::Adjust(const Yaml& use, RuleSpec& rule) {
-  use.AllowKeys(With(PolicyKeys(), {"use", "name", "params", "required", "enabled"}));
+  use.AllowKeys(With(PolicyKeys(), RuleKeys()));
   if (const Yaml* name = use.Find("name")) rule.name = ReadRuleName(*name);
-  if (const Yaml* required = use.Find("required")) rule.required = required->Boolean();
-  if (const Yaml* params = use.Find("params")) {
-    for (const Yaml& entry : params->Entries()) OverrideParameter(rule, ReadParameter(entry));
-  }
+  ReadRuleKeys(use, rule);
+  if (const Yaml* params = use.Find("params")) SetParameters(*params, rule);
   for (CaseSpec& one : rule.cases) ReadCase(use, one);
+}
+
+void SetParameters(const Yaml& params, RuleSpec& rule) {
+  for (const Yaml& entry : params.Entries()) OverrideParameter(rule, ReadParameter(entry));
 }
 
 }  // namespace trainrules

@@ -27,4 +27,7 @@ class RuleReader {
   std::vector<SourceText> collections_;
 };
 
+// Gives the rule's parameters the values in a mapping. Throws LanguageError.
+void SetParameters(const Yaml& params, RuleSpec& rule);
+
 }  // namespace trainrules

@@ -41,7 +41,8 @@ size_t AlertBook::FindOrOpen(Transition& transition) {
                        .message = std::move(transition.message),
                        .advice = std::move(transition.advice),
                        .context = std::move(transition.context)},
-                      row.sequence});
+                      row.sequence,
+                      row.restarts});
   return open_[severity] = entries_.size() - 1;
 }
 

@@ -19,6 +19,7 @@ class AlertBook {
   struct Entry {
     Alert alert;
     uint64_t sequence = 0;  // Of the sample at which it fired.
+    uint32_t restarts = 0;
     std::set<const Series*> members;
     size_t firing = 0;
   };

@@ -23,6 +23,8 @@ std::vector<NodeId> TextInputs(const Case& source) {
 std::string InputName(const Query& query, NodeId id) {
   const Node& node = query.program[id];
   if (node.op == Op::kValue) return "value";
+  if (node.op == Op::kOverItems)
+    return node.scope == Scope::kElements ? "elements or buckets" : "elements";
   if (node.op == Op::kStatistic) return std::string(NameOf(static_cast<Statistic>(node.index)));
   return node.op == Op::kJoined ? query.joins[static_cast<size_t>(node.index)].name.text : "";
 }
@@ -42,7 +44,8 @@ struct Trigger::State {
 Trigger::Trigger(const Case& source, std::vector<Transition>& transitions)
     : case_(source),
       transitions_(transitions),
-      evaluation_(source.query, {source.when, source.onset, source.show}, TextInputs(source),
+      evaluation_(source.query, {source.when, source.until, source.onset, source.show},
+                  TextInputs(source),
                   [this](std::span<const Row> rows, Machine& machine) { OnBlock(rows, machine); }) {
   for (const NodeId id : source.query.program.Closure({source.when})) {
     if (!InputName(source.query, id).empty()) inputs_.emplace_back(id, false);
@@ -56,6 +59,7 @@ void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
   coverage_.evaluations += rows.size();
   if (!coverage_.decided) NoteKnownInputs(rows.size(), machine);
   const double* when = machine.Column(case_.when);
+  const double* until = machine.Column(case_.until);
   const double* onset = machine.Column(case_.onset);
   const double* show = machine.Column(case_.show);
 
@@ -78,6 +82,10 @@ void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
       coverage_.decided = true;
       state.holding.points = 0;
       if (!state.firing) continue;
+      if (until[i] != 1) {
+        state.clear.points = 0;
+        continue;
+      }
       state.clear.Extend(sample);
       state.firing = !AllCovered(case_.resolve_after, state.clear, sample);
       if (!state.firing) transitions_.push_back({Transition::Kind::kResolved, &case_, rows[i]});
@@ -126,6 +134,7 @@ void Trigger::NoteKnownInputs(size_t rows, const Machine& machine) {
 
 Coverage Trigger::coverage() const {
   Coverage coverage = coverage_;
+  coverage.switched_off_by = evaluation_.switched_off_by();
   for (const State& state : states_) {
     coverage.most_points = std::max(coverage.most_points, state.age.points);
   }

@@ -29,6 +29,7 @@ struct Coverage {
   bool decided = false;  // It fired, or its condition was false at some point.
   bool held = false;     // Its condition was true at some point.
   bool warming_up = false;
+  const Series* switched_off_by = nullptr;
   uint64_t most_points = 0;
   // Of what the condition reads of each point, what was ever known and what never was.
   std::vector<std::string> known_inputs;

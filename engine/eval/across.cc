@@ -34,29 +34,36 @@ void Across::RunStep(std::span<const Row> rows, const double* input, double* out
   const uint32_t first_group = groups_[rows[0].member];
   const auto in_first_group = [&](const Row& row) { return groups_[row.member] == first_group; };
   if (std::ranges::all_of(rows, in_first_group)) {
-    std::fill_n(output, rows.size(), rows[0].late ? kUnknown : Summarise({input, rows.size()}));
+    RunGroup({input, rows.size()}, output);
+    if (rows[0].late) std::fill_n(output, rows.size(), kUnknown);
     return;
   }
   // Only a query across two scopes has several groups in a step.
-  std::map<uint32_t, std::vector<double>> values;
-  for (size_t i = 0; i < rows.size(); ++i) values[groups_[rows[i].member]].push_back(input[i]);
-  for (auto& [group, list] : values) list = {Summarise(list)};
-  for (size_t i = 0; i < rows.size(); ++i) output[i] = values[groups_[rows[i].member]].front();
+  std::map<uint32_t, std::vector<size_t>> places;
+  for (size_t i = 0; i < rows.size(); ++i) places[groups_[rows[i].member]].push_back(i);
+  for (const auto& [group, members] : places) {
+    std::vector<double> values(members.size());
+    std::vector<double> results(members.size());
+    for (size_t i = 0; i < members.size(); ++i) values[i] = input[members[i]];
+    RunGroup(values, results.data());
+    for (size_t i = 0; i < members.size(); ++i) output[members[i]] = results[i];
+  }
 }
 
-double Across::Summarise(std::span<const double> values) {
-  if (NeedsOrder(node_.aggregate)) {
-    sorted_.clear();
-    std::ranges::copy_if(values, std::back_inserter(sorted_), IsFinite);
-    std::ranges::sort(sorted_);
-    return OrderStatistic(node_, sorted_);
+void Across::RunGroup(std::span<const double> values, double* output) {
+  if (node_.aggregate != Aggregate::kRank) {
+    std::fill_n(output, values.size(), Summarise(node_, values, scratch_));
+    return;
   }
-  return WithSummary(node_.aggregate, [&](auto summary) {
-    for (const double value : values) {
-      if (IsFinite(value)) summary = summary.Join(decltype(summary)::Of(value));
-    }
-    return summary.Result(node_.aggregate);
-  });
+  std::vector<size_t> order;
+  for (size_t i = 0; i < values.size(); ++i) {
+    output[i] = kUnknown;
+    if (IsFinite(values[i])) order.push_back(i);
+  }
+  // Ties get different ranks, so that the top three are always three.
+  std::stable_sort(order.begin(), order.end(),
+                   [&](size_t a, size_t b) { return values[a] > values[b]; });
+  for (size_t i = 0; i < order.size(); ++i) output[order[i]] = static_cast<double>(i + 1);
 }
 
 }  // namespace trainrules

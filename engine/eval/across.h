@@ -33,12 +33,12 @@ class Across {
 
  private:
   void RunStep(std::span<const Row> rows, const double* input, double* output);
-  double Summarise(std::span<const double> values);
+  void RunGroup(std::span<const double> values, double* output);
 
   Node node_;
   PeerGroups peers_;
   std::vector<uint32_t> groups_;  // By member.
-  std::vector<double> sorted_;
+  std::vector<double> scratch_;
 };
 
 }  // namespace trainrules

@@ -6,7 +6,7 @@ namespace trainrules {
 
 Evaluation::Evaluation(const Query& query, const std::vector<NodeId>& eager,
                        const std::vector<NodeId>& lazy, BlockSink sink)
-    : query_(query), sink_(std::move(sink)), machine_(query.program, eager, lazy) {
+    : roster_(query), sink_(std::move(sink)), machine_(query.program, eager, lazy) {
   for (const SeriesJoin& join : query.joins) {
     joiners_.emplace_back(query.program, join, static_cast<int>(joiners_.size()),
                           machine_.joined_nodes());
@@ -16,12 +16,13 @@ Evaluation::Evaluation(const Query& query, const std::vector<NodeId>& eager,
   }
 }
 
-void Evaluation::Offer(const Series& series, std::vector<Destination>& destinations) {
+void Evaluation::Offer(const Series& series, uint64_t sequence,
+                       std::vector<Destination>& destinations) {
   for (Joiner& joiner : joiners_) {
     if (const auto member = joiner.Offer(series))
       destinations.push_back({&joiner.inbox(), *member});
   }
-  if (!query_.Selects(series)) return;
+  if (!roster_.Offer(series, sequence)) return;
   destinations.push_back({&arrived_.rows, machine_.AddMember(series)});
   ++member_count_;
   for (Joiner& joiner : joiners_) joiner.AddReader(series);
@@ -29,8 +30,14 @@ void Evaluation::Offer(const Series& series, std::vector<Destination>& destinati
 }
 
 void Evaluation::Advance(bool at_end) {
+  roster_.DropRetired(arrived_.rows);
   arrived_.joined.resize(arrived_.rows.size() * machine_.joined_nodes().size());
-  for (Joiner& joiner : joiners_) joiner.Fill(arrived_);
+  // The latest values are those from when a row arrived, not from when it has done waiting.
+  for (const bool waits : {false, true}) {
+    for (Joiner& joiner : joiners_) {
+      if (joiner.waiter().has_value() == waits) joiner.Fill(arrived_, at_end);
+    }
+  }
   if (gate_) {
     gate_->Admit(arrived_, released_);
     if (at_end) gate_->ReleaseAll(released_);
@@ -38,6 +45,19 @@ void Evaluation::Advance(bool at_end) {
   Evaluate(gate_ ? released_ : arrived_);
   arrived_.Clear();
   released_.Clear();
+}
+
+uint64_t Evaluation::late_rows() const {
+  uint64_t late = gate_ ? gate_->late_rows() : 0;
+  for (const Joiner& joiner : joiners_) late += joiner.waiter() ? joiner.waiter()->late_rows() : 0;
+  return late;
+}
+
+void Evaluation::ListHeld(std::vector<uint64_t>& sequences) const {
+  if (gate_) gate_->ListHeld(sequences);
+  for (const Joiner& joiner : joiners_) {
+    if (joiner.waiter()) joiner.waiter()->ListHeld(sequences);
+  }
 }
 
 void Evaluation::Evaluate(const RowTable& table) {

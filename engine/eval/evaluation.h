@@ -7,6 +7,7 @@
 
 #include "engine/eval/gate.h"
 #include "engine/eval/joiner.h"
+#include "engine/eval/roster.h"
 #include "engine/rule.h"
 
 namespace trainrules {
@@ -29,21 +30,20 @@ class Evaluation {
   Evaluation(const Evaluation&) = delete;
   Evaluation& operator=(const Evaluation&) = delete;
 
-  // Appends where the rows of a new series should go, if anywhere.
-  void Offer(const Series& series, std::vector<Destination>& destinations);
+  // Appends where the rows of a new series, the first of which has `sequence`, should go.
+  void Offer(const Series& series, uint64_t sequence, std::vector<Destination>& destinations);
   // Evaluates what has arrived. With `at_end`, nothing waits any longer.
   void Advance(bool at_end);
 
   size_t member_count() const { return member_count_; }
-  uint64_t late_rows() const { return gate_ ? gate_->late_rows() : 0; }
-  void ListHeld(std::vector<uint64_t>& sequences) const {
-    if (gate_) gate_->ListHeld(sequences);
-  }
+  const Series* switched_off_by() const { return roster_.switched_off_by(); }
+  uint64_t late_rows() const;
+  void ListHeld(std::vector<uint64_t>& sequences) const;
 
  private:
   void Evaluate(const RowTable& table);
 
-  const Query& query_;
+  Roster roster_;
   BlockSink sink_;
   Machine machine_;
   std::deque<Joiner> joiners_;

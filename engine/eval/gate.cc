@@ -23,7 +23,7 @@ void Gate::AdmitRow(const Row& row, const double* joined, RowTable& released) {
   Member& member = members_[row.member];
   Group& group = groups_[member.group];
   if (row.rewinds && (row.restarts != group.restarts || member.position > group.released)) {
-    while (!group.open.empty()) ReleaseOldest(group, row.sequence, released);
+    while (!group.open.empty()) ReleaseOldest(group, row.decided, released);
     for (const uint32_t peer : group.members) members_[peer].position = kBeforeAll;
     group.released = kBeforeAll;
     group.restarts = row.restarts;
@@ -45,7 +45,7 @@ void Gate::AdmitRow(const Row& row, const double* joined, RowTable& released) {
   if (row.sample.tensor != nullptr) open->tensors.push_back(row.sample.tensor->shared_from_this());
   while (&group.open.front() != &group.open.back() &&
          (AllReached(group) || group.open.size() > kMostOpenSteps)) {
-    ReleaseOldest(group, row.sequence, released);
+    ReleaseOldest(group, row.decided, released);
   }
 }
 

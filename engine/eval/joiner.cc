@@ -31,10 +31,13 @@ Joiner::Joiner(const Program& program, const SeriesJoin& join, int index,
       width_(joined_nodes.size()),
       columns_(ColumnsOf(program, index, joined_nodes)),
       outputs_(OutputsOf(program, columns_, joined_nodes)),
-      machine_(program, outputs_, {}) {}
+      is_read_(!columns_.empty() || program.item_join() == index),
+      machine_(program, outputs_, {}) {
+  if (is_read_ && join.same_step) waiter_.emplace(width_, columns_, program.item_join() == index);
+}
 
 std::optional<uint32_t> Joiner::Offer(const Series& series) {
-  for (size_t rank = 0; rank < join_.choices.size() && !columns_.empty(); ++rank) {
+  for (size_t rank = 0; rank < join_.choices.size() && is_read_; ++rank) {
     if (!join_.choices[rank].Matches(series)) continue;
     members_.push_back({SlotOf(series), rank});
     return machine_.AddMember(series);
@@ -50,32 +53,40 @@ size_t Joiner::SlotOf(const Series& series) {
   return entry->second;
 }
 
-void Joiner::Fill(RowTable& table) {
+void Joiner::FillRow(RowTable& table, size_t row) {
+  const size_t slot = reader_slots_[table.rows[row].member];
+  double* const joined = table.joined.data() + row * width_;
+  if (waiter_) {
+    waiter_->Hold(slot, table.rows[row], joined);
+    return;
+  }
+  for (size_t i = 0; i < columns_.size(); ++i) joined[columns_[i]] = slots_[slot].latest[i];
+}
+
+[[gnu::flatten]] void Joiner::Fill(RowTable& table, bool at_end) {
+  if (!is_read_) return;
   size_t filled = 0;
-  const auto fill_before = [&](uint64_t sequence) {
-    for (; filled < table.rows.size() && table.rows[filled].sequence < sequence; ++filled) {
-      const Slot& slot = slots_[reader_slots_[table.rows[filled].member]];
-      for (size_t i = 0; i < columns_.size(); ++i) {
-        table.joined[filled * width_ + columns_[i]] = slot.latest[i];
-      }
-    }
-  };
   for (size_t begin = 0; begin < inbox_.size(); begin += kBlockRows) {
     const auto block =
         std::span(inbox_).subspan(begin, std::min(kBlockRows, inbox_.size() - begin));
     machine_.Run(block, nullptr);
     for (size_t row = 0; row < block.size(); ++row) {
-      fill_before(block[row].sequence);
+      while (filled < table.rows.size() && table.rows[filled].decided < block[row].sequence) {
+        FillRow(table, filled++);
+      }
       const uint32_t member = block[row].member;
       Slot& slot = slots_[members_[member].slot];
       if (!slot.member || members_[member].rank < members_[*slot.member].rank) slot.member = member;
       if (slot.member != member) continue;
-      for (size_t i = 0; i < outputs_.size(); ++i)
+      for (size_t i = 0; i < outputs_.size(); ++i) {
         slot.latest[i] = machine_.Column(outputs_[i])[row];
+      }
+      if (waiter_) waiter_->Supply(members_[member].slot, block[row], slot.latest);
     }
   }
-  fill_before(UINT64_MAX);
+  while (filled < table.rows.size()) FillRow(table, filled++);
   inbox_.clear();
+  if (waiter_) waiter_->Collect(table, at_end);
 }
 
 }  // namespace trainrules

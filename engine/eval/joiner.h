@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "engine/eval/machine.h"
+#include "engine/eval/step_waiter.h"
 #include "engine/rule_spec.h"
 
 namespace trainrules {
 
-// Gives each row of a query the latest values from one of its joins.
+// Gives each row of a query the values from one of its joins: the latest, or those of its step.
 class Joiner {
  public:
   // `joined_nodes` are the query's, of which this serves those of join number `index`.
@@ -23,8 +24,10 @@ class Joiner {
   void AddReader(const Series& series) { reader_slots_.push_back(SlotOf(series)); }
   std::vector<Row>& inbox() { return inbox_; }
 
-  // Evaluates the inbox, and fills this join's columns of `table.joined`.
-  void Fill(RowTable& table);
+  // Evaluates the inbox, and fills this join's columns of `table.joined`. A join on the step
+  // can hold rows back, and adds those that it held before.
+  void Fill(RowTable& table, bool at_end);
+  const std::optional<StepWaiter>& waiter() const { return waiter_; }
 
  private:
   // The series that serves all readers with the same worker, device and so on.
@@ -39,12 +42,15 @@ class Joiner {
   };
 
   size_t SlotOf(const Series& series);
+  void FillRow(RowTable& table, size_t row);
 
   const SeriesJoin& join_;
   size_t width_;
   std::vector<size_t> columns_;
   std::vector<NodeId> outputs_;
+  bool is_read_;
   Machine machine_;
+  std::optional<StepWaiter> waiter_;
   std::vector<Member> members_;
   std::vector<size_t> reader_slots_;
   std::map<std::string, size_t> slot_numbers_;

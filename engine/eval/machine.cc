@@ -15,6 +15,26 @@ double OfDType(const Sample& sample, Op op) {
   return op == Op::kDTypeMax ? info.max : info.min_normal;
 }
 
+// A hash of all that is known of the point. Sums over the elements are exact enough that any
+// change but a reordering shows in it, so no second pass over the bytes is needed.
+double DigestOf(const Sample& sample) {
+  uint64_t hash = 0;
+  bool tells = false;
+  const auto mix = [&](double number) {
+    hash = (std::rotl(hash, 29) ^ std::bit_cast<uint64_t>(number)) * 0x9E37'79B9'7F4A'7C15ULL;
+    hash ^= hash >> 32;
+    tells = tells || IsKnown(number);
+  };
+  mix(sample.value);
+  if (sample.tensor != nullptr) {
+    for (auto i = static_cast<size_t>(Statistic::kNanCount); i < kStatisticCount; ++i) {
+      mix((*sample.tensor)[static_cast<Statistic>(i)]);
+    }
+    for (const Bucket& bucket : sample.tensor->buckets) mix(bucket.count);
+  }
+  return tells ? static_cast<double>(hash >> 11) : kUnknown;
+}
+
 template <Statistic kWhich>
 [[gnu::flatten]] void LoadStatistic(std::span<const Row> rows, double* output) {
   for (const Row& row : rows) *output++ = StatisticOf(row.sample, kWhich);
@@ -34,12 +54,13 @@ Machine::Machine(const Program& program, const std::vector<NodeId>& eager,
   // What remembers must see every row, even if only a message shows it.
   std::vector<NodeId> roots = eager;
   for (const NodeId id : program.Closure(lazy)) {
-    if (HasMemory(program[id].op)) roots.push_back(id);
+    if (HasMemory(program[id].op) || program[id].op == Op::kOverItems) roots.push_back(id);
   }
   const std::vector<NodeId> always = program.Closure(roots);
   roots.insert(roots.end(), lazy.begin(), lazy.end());
 
   for (const NodeId id : program.Closure(roots)) {
+    if (program.ItemScopes(id) != 0) continue;  // An ItemLoop evaluates it.
     const Node& node = program[id];
     slots_[id] = slot_count_++;
     if (node.op == Op::kConstant) {
@@ -50,10 +71,8 @@ Machine::Machine(const Program& program, const std::vector<NodeId>& eager,
     step.id = id;
     if (node.op == Op::kJoined) joined_nodes_.push_back(id);
     if (node.op == Op::kAcross) step.across = std::make_unique<Across>(node);
-    if (HasMemory(node.op)) {
-      const bool is_window = node.op == Op::kWindow && node.reach != Reach::kSoFar;
-      step.memory = is_window ? MakeWindow(node) : MakeRunning(node);
-    }
+    if (node.op == Op::kOverItems) step.items = std::make_unique<ItemLoop>(program, id);
+    if (HasMemory(node.op)) step.memory = MakeMemory(node);
   }
 }
 
@@ -116,6 +135,9 @@ void Machine::Execute(Step& step) {
     step.memory->Run(rows_, members_, Column(node.args[0]), output);
   } else if (step.across) {
     step.across->Run(rows_, Column(node.args[0]), output);
+  } else if (step.items) {
+    step.items->Run(
+        rows_, [this](NodeId id) { return Column(id); }, output);
   } else if (node.op == Op::kFact) {
     std::ranges::transform(rows_, output, [&](const Row& row) { return step.facts[row.member]; });
   } else if (node.op == Op::kJoined) {
@@ -141,6 +163,8 @@ void Machine::LoadField(const Node& node, double* output) const {
       return load([](const Sample& sample) {
         return sample.step == kNoStep ? kUnknown : static_cast<double>(sample.step);
       });
+    case Op::kDigest:
+      return load(DigestOf);
     case Op::kStatistic:
       return kStatisticLoaders.at(static_cast<size_t>(node.index))(rows_, output);
     default:

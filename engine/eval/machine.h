@@ -5,20 +5,10 @@
 #include <vector>
 
 #include "engine/eval/across.h"
+#include "engine/eval/item_loop.h"
 #include "engine/eval/memory.h"
 
 namespace trainrules {
-
-// Rows, and for each the values that it takes from joined series.
-struct RowTable {
-  std::vector<Row> rows;
-  std::vector<double> joined;  // Row by row, one for each of Machine::joined_nodes().
-
-  void Clear() {
-    rows.clear();
-    joined.clear();
-  }
-};
 
 // Evaluates a program on blocks of rows, one operation at a time over a whole block. That spreads
 // the cost of interpreting it. The results do not depend on where blocks end.
@@ -44,6 +34,7 @@ class Machine {
     NodeId id = kNoNode;
     std::unique_ptr<Memory> memory;
     std::unique_ptr<Across> across;
+    std::unique_ptr<ItemLoop> items;
     std::vector<double> facts;  // By member.
   };
 

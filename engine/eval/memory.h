@@ -44,7 +44,9 @@ class PerSeries final : public Memory {
 
 // For the latest or the first stretch of a series.
 std::unique_ptr<Memory> MakeWindow(const Node& node);
-// For every other operation with memory.
-std::unique_ptr<Memory> MakeRunning(const Node& node);
+// For the latest share of all its points.
+std::unique_ptr<Memory> MakeGrowingWindow(const Node& node);
+// For any operation with memory.
+std::unique_ptr<Memory> MakeMemory(const Node& node);
 
 }  // namespace trainrules

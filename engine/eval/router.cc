@@ -24,7 +24,7 @@ void Router::Route(std::span<const Sample> samples) {
 void Router::Bind(const Series& series) {
   if (series.index >= paths_.size()) paths_.resize(series.index + 1);
   paths_[series.index].bound = true;
-  bind_(series, paths_[series.index].destinations);
+  bind_(series, sequence_ + 1, paths_[series.index].destinations);
   series_.push_back(&series);
 }
 

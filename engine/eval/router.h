@@ -12,7 +12,7 @@ namespace trainrules {
 class Router {
  public:
   // Told of each series at its first sample, so in an order that the data decides.
-  using Binder = std::function<void(const Series&, std::vector<Destination>&)>;
+  using Binder = std::function<void(const Series&, uint64_t sequence, std::vector<Destination>&)>;
 
   // Rows stay in the second-level cache if they are evaluated after this many samples.
   static constexpr size_t kSliceSamples = 2048;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "model/sample.h"
 
@@ -24,6 +25,17 @@ struct Row {
   bool rewinds : 1 = false;     // Its step is lower than the last of its series.
   bool opens_step : 1 = false;  // In a query across series: the first of the rows to compare.
   bool late : 1 = false;        // In such a query: its step had already been evaluated.
+};
+
+// Rows, and for each the values that it takes from joined series.
+struct RowTable {
+  std::vector<Row> rows;
+  std::vector<double> joined;  // Row by row, one for each of Machine::joined_nodes().
+
+  void Clear() {
+    rows.clear();
+    joined.clear();
+  }
 };
 
 }  // namespace trainrules

@@ -1,10 +1,13 @@
 // Operations that keep a fixed amount for each series. At a restart, what they learnt before the
 // step that the job went back to still holds; anything else cannot be undone, and starts afresh.
 
-#include <boost/circular_buffer.hpp>
+#include <optional>
+#include <utility>
 
 #include "engine/eval/memory.h"
 #include "engine/eval/summaries.h"
+#include "engine/language/functions.h"
+#include "model/alert.h"
 
 namespace trainrules {
 namespace {
@@ -59,21 +62,76 @@ class First {
   int64_t step_ = kNoStep;
 };
 
+class Last {
+ public:
+  void Rewind(const Node& /*node*/, int64_t step) {
+    if (step_ >= step) value_ = kUnknown;
+  }
+  double Next(const Node& /*node*/, const Sample& sample, double input) {
+    if (IsFinite(input)) {
+      value_ = input;
+      step_ = sample.step;
+    }
+    return value_;
+  }
+
+ private:
+  double value_ = kUnknown;
+  int64_t step_ = kNoStep;
+};
+
+// One point back. It is small, since a rule can keep one for each element of a tensor's sample.
+class PointBefore {
+ public:
+  void Rewind(const Node& /*node*/, int64_t /*step*/) { value_ = kUnknown; }
+  double Next(const Node& /*node*/, const Sample& /*sample*/, double input) {
+    return std::exchange(value_, input);
+  }
+
+ private:
+  double value_ = kUnknown;
+};
+
+// The newest point that is at least the span old.
 class Previous {
  public:
   void Rewind(const Node& /*node*/, int64_t step) {
-    while (!points_.empty() && points_.back().first >= step) points_.pop_back();
+    while (points_.size() > oldest_ && points_.back().step >= step) points_.pop_back();
   }
-
   double Next(const Node& node, const Sample& sample, double input) {
-    if (points_.capacity() == 0) points_.set_capacity(static_cast<size_t>(node.constant()));
-    const double earlier = points_.full() ? points_.front().second : kUnknown;
-    points_.push_back({sample.step, input});
+    const auto is_old = [&](size_t i) {
+      return i < points_.size() &&
+             node.span.IsCoveredBy({points_.size() - i, points_[i].step, points_[i].time}, sample);
+    };
+    while (is_old(oldest_ + 1) || points_.size() - oldest_ > kMostPoints) ++oldest_;
+    const double earlier = is_old(oldest_) ? points_[oldest_].value : kUnknown;
+    if (2 * oldest_ > points_.size()) {
+      points_.erase(points_.begin(), points_.begin() + static_cast<ptrdiff_t>(oldest_));
+      oldest_ = 0;
+    }
+    points_.push_back({sample.step, sample.time, input});
     return earlier;
   }
 
  private:
-  boost::circular_buffer<std::pair<int64_t, double>> points_;
+  static constexpr auto kMostPoints = static_cast<size_t>(kMostWindowPoints);
+
+  std::vector<Point> points_;
+  size_t oldest_ = 0;
+};
+
+class Every {
+ public:
+  void Rewind(const Node& /*node*/, int64_t /*step*/) { since_.reset(); }
+  double Next(const Node& node, const Sample& sample, double /*input*/) {
+    if (since_) ++since_->points;
+    if (since_ && !node.span.IsCoveredBy(*since_, sample)) return 0;
+    since_ = {0, sample.step, sample.time};
+    return 1;
+  }
+
+ private:
+  std::optional<Stretch> since_;
 };
 
 // An unknown condition neither lengthens nor ends a streak.
@@ -128,12 +186,18 @@ std::unique_ptr<Memory> MemoryOf(const Node& node) {
 
 }  // namespace
 
-std::unique_ptr<Memory> MakeRunning(const Node& node) {
+std::unique_ptr<Memory> MakeMemory(const Node& node) {
+  if (node.op == Op::kWindow && node.reach == Reach::kShare) return MakeGrowingWindow(node);
+  if (node.op == Op::kWindow && node.reach != Reach::kSoFar) return MakeWindow(node);
   switch (node.op) {
     case Op::kFirst:
       return MemoryOf<First>(node);
+    case Op::kLast:
+      return MemoryOf<Last>(node);
     case Op::kPrevious:
-      return MemoryOf<Previous>(node);
+      return node.span == Span() ? MemoryOf<PointBefore>(node) : MemoryOf<Previous>(node);
+    case Op::kEvery:
+      return MemoryOf<Every>(node);
     case Op::kStreak:
       return MemoryOf<Streak>(node);
     case Op::kStepsSince:

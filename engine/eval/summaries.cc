@@ -30,10 +30,30 @@ double DistanceHolding(std::span<const double> sorted, double centre, size_t cou
 double OrderStatistic(const Node& node, std::span<const double> sorted) {
   if (sorted.empty()) return kUnknown;
   if (node.aggregate == Aggregate::kQuantile) return Quantile(sorted, node.constant());
+  if (node.aggregate == Aggregate::kDistinct) {
+    double distinct = 1;
+    for (size_t i = 1; i < sorted.size(); ++i) distinct += sorted[i] == sorted[i - 1] ? 0 : 1;
+    return distinct;
+  }
   const double median = Quantile(sorted, 0.5);
   const size_t half = sorted.size() / 2;
   const double upper = DistanceHolding(sorted, median, half + 1);
   return sorted.size() % 2 == 1 ? upper : (DistanceHolding(sorted, median, half) + upper) / 2;
+}
+
+double Summarise(const Node& node, std::span<const double> values, std::vector<double>& scratch) {
+  if (NeedsOrder(node.aggregate)) {
+    scratch.clear();
+    std::ranges::copy_if(values, std::back_inserter(scratch), IsFinite);
+    std::ranges::sort(scratch);
+    return OrderStatistic(node, scratch);
+  }
+  return WithSummary(node.aggregate, [&](auto summary) {
+    for (const double value : values) {
+      if (IsFinite(value)) summary = summary.Join(decltype(summary)::Of(value));
+    }
+    return summary.Result(node.aggregate);
+  });
 }
 
 }  // namespace trainrules

@@ -64,10 +64,13 @@ auto WithSummary(Aggregate aggregate, const Use& use) {
 }
 
 constexpr bool NeedsOrder(Aggregate aggregate) {
-  return aggregate == Aggregate::kQuantile || aggregate == Aggregate::kMad;
+  return aggregate >= Aggregate::kQuantile && aggregate <= Aggregate::kDistinct;
 }
 
-// A quantile, interpolated as NumPy does, or the median absolute deviation.
+// A quantile, interpolated as NumPy does, the median absolute deviation, or the distinct values.
 double OrderStatistic(const Node& node, std::span<const double> sorted);
+
+// The node's aggregate of the finite `values`. `scratch` saves allocating.
+double Summarise(const Node& node, std::span<const double> values, std::vector<double>& scratch);
 
 }  // namespace trainrules

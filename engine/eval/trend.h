@@ -13,5 +13,7 @@ struct WindowEntry {
 
 // The least-squares slope for each step, or each second. Unknown without two distinct positions.
 double Slope(std::span<const WindowEntry> entries, bool per_second);
+// The median of the slopes between entries half the window apart, which outliers do not move.
+double RobustSlope(std::span<const WindowEntry> entries, bool per_second);
 
 }  // namespace trainrules

@@ -55,8 +55,10 @@ class OrderTracker {
 struct SlopeTracker {
   void Add(double /*value*/) {}
   void RemoveOldest(Entries /*entries*/) {}
-  static double Result(const Node& /*node*/, Entries entries, Span::Unit unit) {
-    return Slope(entries, unit == Span::Unit::kSeconds);
+  static double Result(const Node& node, Entries entries, Span::Unit unit) {
+    const bool per_second = unit == Span::Unit::kSeconds;
+    return node.aggregate == Aggregate::kSlope ? Slope(entries, per_second)
+                                               : RobustSlope(entries, per_second);
   }
 };
 
@@ -142,7 +144,7 @@ std::unique_ptr<Memory> WindowOf(const Node& node) {
 }  // namespace
 
 std::unique_ptr<Memory> MakeWindow(const Node& node) {
-  if (node.aggregate == Aggregate::kSlope) return WindowOf<SlopeTracker>(node);
+  if (node.aggregate >= Aggregate::kSlope) return WindowOf<SlopeTracker>(node);
   if (NeedsOrder(node.aggregate)) return WindowOf<OrderTracker>(node);
   return WithSummary(node.aggregate, [&](auto summary) {
     return WindowOf<SlidingTracker<decltype(summary)>>(node);

@@ -15,12 +15,29 @@ constexpr auto kPointFields = std::to_array<std::pair<std::string_view, Op>>({
     {"time", Op::kTime},
     {"dtype_max", Op::kDTypeMax},
     {"dtype_min_normal", Op::kDTypeMinNormal},
+    {"digest", Op::kDigest},
 });
-constexpr std::array<std::string_view, 3> kScopes = {"layers", "workers", "devices"};
+using ItemName = std::pair<std::string_view, ItemField>;
+constexpr auto kOwnItems = std::to_array<ItemName>({
+    {"element", ItemField::kElement},
+    {"element_low", ItemField::kElementLow},
+    {"element_high", ItemField::kElementHigh},
+    {"class", ItemField::kClass},
+    {"class_count", ItemField::kClassCount},
+});
+constexpr auto kJoinedItems = std::to_array<ItemName>({
+    {"element", ItemField::kJoinedElement},
+    {"class", ItemField::kJoinedClass},
+    {"class_count", ItemField::kJoinedClassCount},
+    {"pair_count", ItemField::kPairCount},
+});
+constexpr std::array<std::string_view, 7> kScopes = {"layers", "workers", "devices", "elements",
+                                                     "units",  "classes", "pairs"};
 
-std::vector<std::string> FieldNames() {
+std::vector<std::string> FieldNames(std::span<const ItemName> items) {
   std::vector<std::string> names;
-  names.reserve(kPointFields.size() + kStatisticCount);
+  names.reserve(items.size() + kPointFields.size() + kStatisticCount);
+  for (const ItemName& item : items) names.emplace_back(item.first);
   for (const auto& field : kPointFields) names.emplace_back(field.first);
   for (size_t i = 0; i < kStatisticCount; ++i)
     names.emplace_back(NameOf(static_cast<Statistic>(i)));
@@ -46,8 +63,13 @@ void Compiler::Define(const SourceText& name, Syntax expression, bool takes_blam
   definitions_[name.text] = {.syntax = std::move(expression), .takes_blame = takes_blame};
 }
 
-void Compiler::DefineJoin(const SourceText& name) {
+void Compiler::DefineInput(const std::string& name, int number) {
+  definitions_[name].term = {Type::kNumber, program_.Add({.op = Op::kInput, .index = number})};
+}
+
+void Compiler::DefineJoin(const SourceText& name, bool same_step) {
   CheckNewName(name);
+  same_step_.push_back(same_step);
   joins_.push_back(name.text);
 }
 
@@ -136,6 +158,10 @@ Term Compiler::CompileName(const Syntax& syntax) {
     return Resolve(found->second, syntax);
   }
   if (std::optional<Term> field = Field(name)) return *field;
+  for (const auto& [item, field] : kOwnItems) {
+    if (item != name) continue;
+    return {Type::kNumber, program_.Add({.op = Op::kItem, .index = static_cast<int>(field)})};
+  }
   if (const auto attribute = EnumNamed<Attribute>(AttributeNames(), name)) {
     return {.type = Type::kAttribute, .attribute = *attribute};
   }
@@ -148,7 +174,7 @@ Term Compiler::CompileName(const Syntax& syntax) {
     syntax.Fail("'" + name + "' is a series", "say what of it, as in " + name + ".value");
   }
 
-  std::vector<std::string> names = FieldNames();
+  std::vector<std::string> names = FieldNames(kOwnItems);
   names.insert(names.end(), AttributeNames().begin(), AttributeNames().end());
   names.emplace_back("so_far");
   for (const auto& definition : definitions_) names.push_back(definition.first);
@@ -166,13 +192,30 @@ Term Compiler::CompileMember(const Syntax& syntax) {
     owner.Fail("'" + owner.text + "' is not a series of this rule",
                joins_.empty() ? "name other series under 'with'" : Suggest(owner.text, joins_));
   }
+  const auto index = static_cast<int>(join - joins_.begin());
+  for (const auto& [item, field] : kJoinedItems) {
+    if (item == syntax.text) return CompileJoinedItem(syntax, field, index);
+  }
   const std::optional<Term> field = Field(syntax.text);
   if (!field) {
-    syntax.Fail("unknown statistic '" + syntax.text + "'", Suggest(syntax.text, FieldNames()));
+    syntax.Fail("unknown statistic '" + syntax.text + "'",
+                Suggest(syntax.text, FieldNames(kJoinedItems)));
   }
-  return {field->type, program_.Add({.op = Op::kJoined,
-                                     .args = {field->node, kNoNode, kNoNode},
-                                     .index = static_cast<int>(join - joins_.begin())})};
+  return {
+      field->type,
+      program_.Add({.op = Op::kJoined, .args = {field->node, kNoNode, kNoNode}, .index = index})};
+}
+
+Term Compiler::CompileJoinedItem(const Syntax& syntax, ItemField field, int join) {
+  if (!same_step_[static_cast<size_t>(join)]) {
+    syntax.Fail("'" + syntax.text + "' needs the other tensor of the same step",
+                "add 'step' to the series' 'same'");
+  }
+  if (program_.item_join().value_or(join) != join) {
+    syntax.Fail("a rule can read the elements or classes of only one other series");
+  }
+  program_.JoinItems(join);
+  return {Type::kNumber, program_.Add({.op = Op::kItem, .index = static_cast<int>(field)})};
 }
 
 Term Compiler::CompileUnit(const Syntax& syntax) {

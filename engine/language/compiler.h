@@ -18,8 +18,10 @@ class Compiler {
   // It hides a statistic of that name: new statistics then never break a rule.
   // With `takes_blame`, an error in a use of the name is shown at the expression.
   void Define(const SourceText& name, Syntax expression, bool takes_blame = false);
+  // Gives a name to the caller's column of this number.
+  void DefineInput(const std::string& name, int number);
   // Makes `name.value` and the like refer to the next join.
-  void DefineJoin(const SourceText& name);
+  void DefineJoin(const SourceText& name, bool same_step);
   // Compiles every definition, used or not, so that none hides an error.
   void CheckDefinitions();
 
@@ -39,6 +41,7 @@ class Compiler {
   Term CompileTerm(const Syntax& syntax);
   Term CompileName(const Syntax& syntax);
   Term CompileMember(const Syntax& syntax);
+  Term CompileJoinedItem(const Syntax& syntax, ItemField field, int join);
   Term CompileUnit(const Syntax& syntax);
   Term CompileArguments(const Syntax& syntax);
   Term Resolve(Definition& definition, const Syntax& use);
@@ -47,6 +50,7 @@ class Compiler {
   Program& program_;
   std::map<std::string, Definition> definitions_;
   std::vector<std::string> joins_;
+  std::vector<bool> same_step_;  // By join.
   int depth_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/language/aggregates.h"
 #include "model/text.h"
 
 namespace trainrules {
@@ -71,23 +72,15 @@ Term If(const Function& /*function*/, const Call& call, Program& program) {
   return {type, program.AddOperation(Op::kIf, condition, then, otherwise)};
 }
 
-Span WindowSpan(const Operand& operand) {
-  const Span span = operand.AsSpan();
-  const double points = span.unit == Span::Unit::kPoints ? span.amount : span.fallback_points;
-  if (points > kMostWindowPoints) operand.syntax.Fail("a window holds at most 100,000 points");
-  return span;
-}
-
 Term Previous(const Function& /*function*/, const Call& call, Program& program) {
-  Node node{.op = Op::kPrevious, .args = {AnyValue(call.args[0]), kNoNode, kNoNode}};
-  const Span back = call.args.size() == 2 ? WindowSpan(call.args[1]) : Span();
-  if (back.unit != Span::Unit::kPoints) call.args[1].syntax.Fail("expected a number of points");
-  node.set_constant(back.amount);
-  return {call.args[0].term.type, program.Add(node)};
+  return {call.args[0].term.type,
+          program.Add({.op = Op::kPrevious,
+                       .args = {AnyValue(call.args[0]), kNoNode, kNoNode},
+                       .span = call.args.size() == 2 ? WindowSpan(call.args[1]) : Span()})};
 }
 
-Term First(const Function& /*function*/, const Call& call, Program& program) {
-  return {call.args[0].term.type, program.AddOperation(Op::kFirst, AnyValue(call.args[0]))};
+Term Remembered(const Function& function, const Call& call, Program& program) {
+  return {call.args[0].term.type, program.AddOperation(function.op, AnyValue(call.args[0]))};
 }
 
 double Fraction(const Operand& operand) {
@@ -102,52 +95,74 @@ Term Ema(const Function& /*function*/, const Call& call, Program& program) {
   return {Type::kNumber, program.Add(node)};
 }
 
-void SetWindow(const Function& function, const Call& call, Node& node) {
-  const Operand& window = call.args.back();
-  if (window.term.type == Type::kNumber && !window.IsConstant()) {
-    const bool is_extreme = function.name == "min" || function.name == "max";
-    window.syntax.Fail("expected a window, but this varies",
-                       is_extreme ? "for the lesser or greater of two values, use least(a, b) or "
-                                    "greatest(a, b)"
-                                  : Usage(function));
+Term Every(const Function& /*function*/, const Call& call, Program& program) {
+  return {Type::kCondition, program.Add({.op = Op::kEvery,
+                                         .args = {program.AddConstant(1), kNoNode, kNoNode},
+                                         .span = call.args[0].AsSpan()})};
+}
+
+Term Latest(const Function& /*function*/, const Call& call, Program& /*program*/) {
+  const double share = Fraction(call.args[0]);
+  if (share == 0) call.args[0].syntax.Fail("a share of the history must be above 0");
+  return {.type = Type::kSpan, .span = {Span::Unit::kPoints, share}, .reach = Reach::kShare};
+}
+
+Term Changed(const Function& /*function*/, const Call& call, Program& program) {
+  const NodeId now = AnyValue(call.args[0]);
+  const NodeId same =
+      program.AddOperation(Op::kEqual, now, program.AddOperation(Op::kPrevious, now));
+  return {Type::kCondition, program.AddOperation(Op::kNot, same)};
+}
+
+// A counter that falls has started again from zero.
+Term Increase(const Function& /*function*/, const Call& call, Program& program) {
+  const NodeId now = call.args[0].Number();
+  const NodeId before = program.AddOperation(Op::kPrevious, now);
+  const NodeId was_reset = program.AddOperation(Op::kLess, now, before);
+  const NodeId rise = program.AddOperation(Op::kSubtract, now, before);
+  return {Type::kNumber, program.AddOperation(Op::kIf, was_reset, now, rise)};
+}
+
+Term ZScore(const Function& /*function*/, const Call& call, Program& program) {
+  constexpr double kSigmasPerMad = 1.4826;  // For normal noise.
+  const NodeId now = call.args[0].Number();
+  const NodeId before = program.AddOperation(Op::kPrevious, now);
+  const NodeId median = AddAggregate({Aggregate::kQuantile, 0.5}, before, call, program);
+  const NodeId mad = AddAggregate({Aggregate::kMad}, before, call, program);
+  const NodeId sigma = program.AddOperation(Op::kMultiply, mad, program.AddConstant(kSigmasPerMad));
+  const NodeId score =
+      program.AddOperation(Op::kDivide, program.AddOperation(Op::kSubtract, now, median), sigma);
+  const NodeId has_spread = program.AddOperation(Op::kLess, program.AddConstant(0), mad);
+  return {Type::kNumber,
+          program.AddOperation(Op::kIf, has_spread, score, program.AddConstant(kUnknown))};
+}
+
+// unit_mean(axis) or unit_share(low, high, axis). The axis can be left out.
+Term OfUnits(const Function& function, const Call& call, Program& program) {
+  UnitMeasure measure;
+  if (function.fewest_args > 0) {
+    measure = {UnitMeasure::Kind::kShare, 0, call.args[0].Constant(), call.args[1].Constant()};
+    if (!(measure.low <= measure.high)) call.args[0].syntax.Fail("the low end is above the high");
   }
-  node.reach = window.term.reach;
-  if (node.reach == Reach::kSoFar && node.aggregate >= Aggregate::kQuantile) {
-    window.syntax.Fail(fmt::format("{} over so_far would have to keep every point", function.name),
-                       "use a long window that may be partly filled: 1000, at_least=10");
+  if (call.args.size() > function.fewest_args) {
+    const double axis = call.args.back().Constant();
+    if (!(std::abs(axis) <= 64) || axis != std::floor(axis)) {
+      call.args.back().syntax.Fail("expected an axis, such as 1 or -1");
+    }
+    measure.axis = static_cast<int>(axis);
   }
-  if (node.reach != Reach::kSoFar) {
-    Operand length = window;
-    length.term.reach = Reach::kLatest;
-    node.span = WindowSpan(length);
-  }
-  node.at_least = call.at_least ? call.at_least->AsSpan() : node.span;
-  if (call.at_least && node.reach != Reach::kSoFar && node.at_least.unit == node.span.unit &&
-      node.at_least.amount > node.span.amount) {
-    call.at_least->syntax.Fail("at_least is longer than the window");
-  }
+  return {Type::kNumber, program.AddUnitMeasure(measure)};
 }
 
 // f(x, window) or f(x across scope), with the quantile between them if there is one.
 Term Aggregated(const Function& function, const Call& call, Program& program) {
-  Node node{.op = call.across ? Op::kAcross : Op::kWindow, .aggregate = function.aggregate};
-  node.args[0] = call.args[0].Of(
-      call.args[0].term.type == Type::kCondition && function.name == "count" ? Type::kCondition
-                                                                             : function.takes);
-  if (function.name == "count" && call.args[0].term.type == Type::kCondition) {
-    node.aggregate = Aggregate::kSum;
+  const bool counts_truths = function.name == "count" && call.args[0].term.type == Type::kCondition;
+  const NodeId values = call.args[0].Of(counts_truths ? Type::kCondition : function.takes);
+  AggregateKind kind{counts_truths ? Aggregate::kSum : function.aggregate};
+  if (kind.aggregate == Aggregate::kQuantile) {
+    kind.quantile = function.name == "median" ? 0.5 : Fraction(call.args[1]);
   }
-  if (function.aggregate == Aggregate::kQuantile) {
-    node.set_constant(function.name == "median" ? 0.5 : Fraction(call.args[1]));
-  }
-  if (!call.across) {
-    SetWindow(function, call, node);
-  } else if (function.aggregate == Aggregate::kSlope) {
-    call.syntax.Fail("a slope needs a window", Usage(function));
-  } else {
-    node.scope = *call.across;
-  }
-  return {function.gives, program.Add(node)};
+  return {function.gives, AddAggregate(kind, values, call, program)};
 }
 
 constexpr Function Unary(std::string_view name, Op op, Type gives = Type::kNumber) {
@@ -180,8 +195,16 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"known", "x", Known, 1, 1},
     {"coalesce", "a, b, ...", Coalesce, 2, kAnyNumber},
     {"if", "condition, a, b", If, 2, 3},
-    {"previous", "x, points", Previous, 1, 2},
-    {"first", "x", First, 1, 1},
+    {"previous", "x, length", Previous, 1, 2},
+    {"first", "x", Remembered, 1, 1, Op::kFirst},
+    {"last", "x", Remembered, 1, 1, Op::kLast},
+    {"changed", "x", Changed, 1, 1},
+    {"increase", "counter", Increase, 1, 1},
+    {"every", "length", Every, 1, 1},
+    {"latest", "share", Latest, 1, 1},
+    {"zscore", "x, window", ZScore, 2, 2},
+    {"unit_mean", "axis", OfUnits, 0, 1},
+    {"unit_share", "low, high, axis", OfUnits, 2, 3},
     {"ema", "x, weight", Ema, 2, 2},
     {"streak", "condition", Elementwise, 1, 1, Op::kStreak, {}, Type::kCondition},
     {"steps_since", "condition", Elementwise, 1, 1, Op::kStepsSince, {}, Type::kCondition},
@@ -194,6 +217,9 @@ constexpr auto kFunctions = std::to_array<Function>({
     OverNumbers("median", Aggregate::kQuantile),
     OverNumbers("mad", Aggregate::kMad),
     OverNumbers("slope", Aggregate::kSlope),
+    OverNumbers("trend", Aggregate::kTrend),
+    OverNumbers("distinct", Aggregate::kDistinct),
+    {"rank", "x across layers", Aggregated, 2, 2, Op::kAcross, Aggregate::kRank},
     {"quantile", "x, fraction, window", Aggregated, 3, 3, Op::kWindow, Aggregate::kQuantile},
     OverConditions("share", Aggregate::kMean, Type::kNumber),
     OverConditions("any", Aggregate::kMax, Type::kCondition),
@@ -208,7 +234,10 @@ Term CompileCall(const Call& call, Program& program) {
   if (function == kFunctions.end()) {
     call.syntax.Fail("unknown function '" + name + "'", Suggest(name, FunctionNames()));
   }
-  if (function->build != Aggregated && (call.across || call.at_least)) {
+  const bool takes_window = function->build == Aggregated || function->build == ZScore;
+  if (function->build == ZScore && call.across)
+    call.syntax.Fail("zscore needs a window", Usage(*function));
+  if (!takes_window && (call.across || call.at_least)) {
     call.syntax.Fail(name + " takes neither 'across' nor 'at_least'", Usage(*function));
   }
   if (call.across && call.at_least) call.syntax.Fail("'at_least' needs a window, not 'across'");

@@ -68,7 +68,7 @@ Message::Message(const SourceText& source, Compiler& compiler) {
     }
     const size_t end = FindUnquoted(text, ":}", at);
     const Syntax syntax = Parse(source, at + 1, end);
-    Part part{std::exchange(tail_, ""), compiler.Compile(syntax).term};
+    Part part{std::exchange(tail_, ""), compiler.Compile(syntax).Single().term};
     if (end != close) part.format = text.substr(end + 1, close - end - 1);
     if (part.term.type == Type::kList) syntax.Fail("a list cannot be shown in a message");
     if (!part.format.empty() && (part.term.type != Type::kNumber || !IsNumberFormat(part.format))) {

@@ -40,6 +40,8 @@ NodeId HasAttribute(Attribute attribute, const Operand& text, bool is_pattern, P
     case Attribute::kLabel:
       fact.labels = {text.ConstantText()};
       break;
+    case Attribute::kLayer:
+      text.syntax.Fail("'layer' only joins series", "compare 'name' instead");
     case Attribute::kCollection:
       fact.collections = {text.ConstantText()};
       break;

@@ -174,7 +174,8 @@ class Parser {
     }
     Syntax value = ParseExpression(kOr);
     if (!Accept("across")) return value;
-    return Make(Syntax::Kind::kAcross, TakeWord("layers, workers or devices"), std::move(value));
+    return Make(Syntax::Kind::kAcross, TakeWord("a scope such as layers or workers"),
+                std::move(value));
   }
 
   size_t origin_;

@@ -26,6 +26,7 @@ NodeId Program::Add(Node node) {
   if (is_new) {
     nodes_.push_back(node);
     dependencies_.push_back(dependency);
+    item_scopes_.push_back(ItemScopesOf(node));
   }
   return entry->second;
 }
@@ -44,6 +45,36 @@ NodeId Program::AddFact(Selector fact) {
 NodeId Program::AddText(const std::string& text) {
   texts_.push_back(text);
   return AddConstant(static_cast<double>(texts_.size() - 1));
+}
+
+NodeId Program::AddUnitMeasure(const UnitMeasure& measure) {
+  const auto number = std::ranges::find(unit_measures_, measure) - unit_measures_.begin();
+  if (number == std::ssize(unit_measures_)) unit_measures_.push_back(measure);
+  Node node{.op = Op::kItem, .index = static_cast<int>(ItemField::kUnit)};
+  node.set_constant(static_cast<double>(number));
+  return Add(node);
+}
+
+void Program::AddNeeds(ElementNeeds& needs) const {
+  for (const Node& node : nodes_) {
+    if (node.op != Op::kOverItems) continue;
+    needs.sample = needs.sample || node.scope == Scope::kElements;
+    needs.classes = needs.classes || node.scope >= Scope::kClasses;
+  }
+  for (const UnitMeasure& measure : unit_measures_) {
+    if (std::ranges::count(needs.units, measure) == 0) needs.units.push_back(measure);
+  }
+}
+
+unsigned Program::ItemScopesOf(const Node& node) const {
+  if (node.op == Op::kItem) {
+    return 1U << static_cast<unsigned>(ScopeOf(static_cast<ItemField>(node.index)));
+  }
+  unsigned scopes = 0;
+  for (const NodeId arg : node.args) {
+    if (arg != kNoNode && node.op != Op::kOverItems) scopes |= ItemScopes(arg);
+  }
+  return scopes;
 }
 
 int Program::DependencyOf(const Node& node) const {

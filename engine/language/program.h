@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,8 +27,12 @@ enum class Op : uint8_t {
   kDType,
   kDTypeMax,
   kDTypeMinNormal,
+  kDigest,
   kFact,    // Whether the series fits Program::facts[index].
   kJoined,  // The latest value that args[0] took on the series of join number `index`.
+  kInput,   // A column that the caller supplies, where there are no series. See Formula.
+  // Of one item of the point, such as an element. `index` is the ItemField.
+  kItem,
   // Of the arguments alone. See operations.h.
   kAdd,
   kSubtract,
@@ -62,20 +67,59 @@ enum class Op : uint8_t {
   // Of the series' history.
   kWindow,
   kFirst,
-  kPrevious,  // `constant` points back.
+  kLast,
+  kPrevious,  // `span` back.
+  kEvery,
   kStreak,
   kStepsSince,
   kEma,  // `constant` is the newest point's weight.
   // Of several series at one step.
   kAcross,
+  // Of all items of the point.
+  kOverItems,
 };
 
 constexpr bool IsElementwise(Op op) { return op >= Op::kAdd && op <= Op::kIf; }
 constexpr bool HasMemory(Op op) { return op >= Op::kWindow && op <= Op::kEma; }
 
-enum class Aggregate : uint8_t { kCount, kSum, kMean, kStd, kMin, kMax, kQuantile, kMad, kSlope };
-enum class Reach : uint8_t { kLatest, kFirst, kSoFar };
-enum class Scope : uint8_t { kLayers, kWorkers, kDevices };
+// Those from kQuantile on need every value at hand.
+enum class Aggregate : uint8_t {
+  kCount,
+  kSum,
+  kMean,
+  kStd,
+  kMin,
+  kMax,
+  kQuantile,
+  kMad,
+  kDistinct,
+  kRank,
+  kSlope,
+  kTrend
+};
+// kShare is the latest share of all points so far, with the share as the span's amount.
+enum class Reach : uint8_t { kLatest, kFirst, kSoFar, kShare };
+// Other series, and from kElements on, the items of one tensor.
+enum class Scope : uint8_t { kLayers, kWorkers, kDevices, kElements, kUnits, kClasses, kPairs };
+
+enum class ItemField : uint8_t {
+  kElement,
+  kElementLow,
+  kElementHigh,
+  kJoinedElement,
+  kUnit,  // `constant` is the number of the program's UnitMeasure.
+  kClass,
+  kClassCount,
+  kJoinedClass,
+  kJoinedClassCount,
+  kPairCount,
+};
+
+// The scope in which the field has a value. Those of kClasses have one in kPairs too.
+constexpr Scope ScopeOf(ItemField field) {
+  if (field == ItemField::kUnit) return Scope::kUnits;
+  return field < ItemField::kUnit ? Scope::kElements : Scope::kClasses;
+}
 
 struct Node {
   Op op = Op::kConstant;
@@ -106,11 +150,23 @@ class Program {
   }
   NodeId AddFact(Selector fact);
   NodeId AddText(const std::string& text);
+  NodeId AddUnitMeasure(const UnitMeasure& measure);
+  // Makes the items of this join's tensors readable beside the point's own.
+  void JoinItems(int join) { item_join_ = join; }
 
   const Node& operator[](NodeId id) const { return nodes_[static_cast<size_t>(id)]; }
   size_t size() const { return nodes_.size(); }
   const Selector& fact(int index) const { return facts_[static_cast<size_t>(index)]; }
   const std::string& text(double value) const { return texts_.at(static_cast<size_t>(value)); }
+
+  const UnitMeasure& unit_measure(const Node& item) const {
+    return unit_measures_[static_cast<size_t>(item.constant())];
+  }
+  std::optional<int> item_join() const { return item_join_; }
+  // The scopes of the items for each of which the node has a value, one bit for each.
+  unsigned ItemScopes(NodeId id) const { return item_scopes_[static_cast<size_t>(id)]; }
+  // Adds what the items are made from.
+  void AddNeeds(ElementNeeds& needs) const;
 
   // The nodes that `roots` need on the same series, in order. It stops at joins.
   std::vector<NodeId> Closure(const std::vector<NodeId>& roots) const;
@@ -121,13 +177,17 @@ class Program {
 
   // The join that a node depends on alone, or one of the two constants above.
   int DependencyOf(const Node& node) const;
+  unsigned ItemScopesOf(const Node& node) const;
   NodeId WithoutJoins(NodeId id, std::map<NodeId, NodeId>& done);
 
   std::vector<Node> nodes_;
   std::vector<int> dependencies_;
+  std::vector<unsigned> item_scopes_;
   std::map<Node, NodeId> ids_;
   std::vector<Selector> facts_;
   std::vector<std::string> texts_;
+  std::vector<UnitMeasure> unit_measures_;
+  std::optional<int> item_join_;
 };
 
 }  // namespace trainrules

@@ -10,8 +10,8 @@
 namespace trainrules {
 namespace {
 
-constexpr std::array<std::string_view, 8> kAttributes = {"name", "worker", "device",     "label",
-                                                         "mode", "kind",   "collection", "dtype"};
+constexpr std::array<std::string_view, 9> kAttributes = {
+    "name", "worker", "device", "label", "layer", "mode", "kind", "collection", "dtype"};
 constexpr std::array<std::string_view, 6> kTypes = {
     "a number", "a condition", "text", "a property of the series", "a length of history", "a list"};
 
@@ -29,6 +29,8 @@ std::string AttributeOf(const Series& series, Attribute attribute) {
       return series.device;
     case Attribute::kLabel:
       return series.label;
+    case Attribute::kLayer:
+      return series.layer;
     case Attribute::kMode:
       return std::string(NameOf(series.mode));
     case Attribute::kKind:
@@ -54,6 +56,13 @@ NodeId Operand::Of(Type type) const {
   throw LanguageError(syntax.origin, syntax.begin,
                       fmt::format("expected {}, but this is {}", NameOf(type), NameOf(term.type)),
                       hint);
+}
+
+const Operand& Operand::Single() const {
+  if (term.node == kNoNode || program.ItemScopes(term.node) == 0) return *this;
+  throw LanguageError(syntax.origin, syntax.begin,
+                      "this has a value for each element, unit or class, and one is needed",
+                      "aggregate them, as in share(element > 0 across elements)");
 }
 
 bool Operand::IsConstant() const {

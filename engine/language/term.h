@@ -17,6 +17,7 @@ enum class Attribute : uint8_t {
   kWorker,
   kDevice,
   kLabel,
+  kLayer,
   kMode,
   kKind,
   kCollection,
@@ -48,6 +49,8 @@ struct Operand {
   NodeId Of(Type type) const;
   NodeId Number() const { return Of(Type::kNumber); }
   NodeId Condition() const { return Of(Type::kCondition); }
+  // Fails if the term has a value for each item of a tensor.
+  const Operand& Single() const;
   bool IsConstant() const;
   double Constant() const;
   const std::string& ConstantText() const;

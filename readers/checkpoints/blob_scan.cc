@@ -222,6 +222,15 @@ class BlobScanner {
 
 }  // namespace
 
+ElementReader ElementsOf(const ByteSource& file, const Blob& blob, const SavedTensor& tensor) {
+  uint64_t stride = 1;
+  for (size_t i = tensor.strides.size(); i-- > 0; stride *= tensor.shape[i]) {
+    if (tensor.shape[i] > 1 && static_cast<uint64_t>(tensor.strides[i]) != stride) return nullptr;
+  }
+  if (blob.deflated) return nullptr;
+  return ElementsInFile(tensor.dtype, file, blob.extent.offset + tensor.offset, tensor.order);
+}
+
 std::vector<TensorScan> ScanBlob(const ByteSource& file, const Blob& blob,
                                  std::span<const SavedTensor* const> tensors, ThreadPool& pool) {
   std::vector<TensorScan> scans;

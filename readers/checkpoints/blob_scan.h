@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "readers/checkpoints/contents.h"
+#include "readers/kernels/element_reader.h"
 
 namespace trainrules::checkpoints {
 
@@ -22,5 +23,8 @@ struct TensorScan {
 // memory. Gives a result for each.
 std::vector<TensorScan> ScanBlob(const ByteSource& file, const Blob& blob,
                                  std::span<const SavedTensor* const> tensors, ThreadPool& pool);
+
+// Null for a tensor that is compressed, or not stored in the order of its shape.
+ElementReader ElementsOf(const ByteSource& file, const Blob& blob, const SavedTensor& tensor);
 
 }  // namespace trainrules::checkpoints

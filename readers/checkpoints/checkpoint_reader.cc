@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/format.h"
+#include "readers/kernels/probe.h"
 
 namespace trainrules::checkpoints {
 namespace {
@@ -98,6 +99,9 @@ void CheckpointReader::ReadTensors(const ByteSource& file, const Contents& conte
       tensor->shape = saved.shape;
       (*tensor)[Statistic::kCount] = static_cast<double>(CountElements(saved.shape).value());
       if (series[i]->needs_statistics) scan.moments.StoreIn(*tensor);
+      if (const ElementNeeds& needs = series[i]->needs_elements; needs.Any()) {
+        Probe(needs, ElementsOf(file, contents.blobs[saved.blob], saved), *tensor);
+      }
       batch.Add({series[i], file_.step, kUnknown, scan.value}, std::move(tensor));
     }
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "readers/kernels/probe.h"
 #include "readers/tfevents/fields.h"
 #include "readers/tfevents/histogram.h"
 #include "readers/tfevents/tensor_message.h"
@@ -144,6 +145,9 @@ void EventDecoder::DecodeTensor(const TensorMessage& message, Tag& tag, const Me
     Moments::OfRepeated(sample.value, 1).StoreIn(*tensor);
   } else if (numeric && sample.series->needs_statistics) {
     message.Reduce().StoreIn(*tensor);
+  }
+  if (numeric && sample.series->needs_elements.Any()) {
+    Probe(sample.series->needs_elements, message.Reader(), *tensor);
   }
   batch.Add(sample, std::move(tensor));
 }

@@ -254,6 +254,28 @@ Moments TensorMessage::Reduce() const {
   return sink.TakeMoments(count_);
 }
 
+ElementReader TensorMessage::Reader() const {
+  constexpr uint64_t kMostDecoded = 1 << 20;
+  const uint64_t length = count_ * Describe(dtype_).size;
+  const uint32_t field =
+      has_content_ || dtype_ != DType::kFloat32 ? tensor::kContent : tensor::kFloats;
+  for (auto message = Message(bytes_); message.next();) {
+    if (message.tag_and_type() == Bytes(field)) {
+      const std::string_view bytes = TakeBytes(message);
+      if (bytes.size() == length) return ElementsInMemory(dtype_, bytes);
+    } else if (large_ != nullptr && message.tag_and_type() == Varint(tensor::kLeftInFile + field)) {
+      const Extent extent = large_->ExtentAt(message.get_uint64());
+      if (extent.length == length) return ElementsInFile(dtype_, large_->file(), extent.offset);
+    } else {
+      message.skip();
+    }
+  }
+  if (count_ > kMostDecoded) return nullptr;
+  return [values = Values(count_)](uint64_t first, std::span<double> into) {
+    std::copy_n(&values[first], into.size(), into.begin());
+  };
+}
+
 std::vector<double> TensorMessage::Values(uint64_t limit) const {
   if (count_ > limit) throw MalformedRecord(fmt::format("a tensor has over {} elements", limit));
   Sink sink(large_, /*collect=*/true);

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "readers/kernels/element_reader.h"
 #include "readers/kernels/moments.h"
 #include "readers/tfevents/large_record.h"
 
@@ -30,6 +31,8 @@ class TensorMessage {
   Moments Reduce() const;
   // All elements of a small tensor.
   std::vector<double> Values(uint64_t limit) const;
+  // Null for a large tensor whose elements are not stored side by side at a fixed width.
+  ElementReader Reader() const;
 
  private:
   class Sink;

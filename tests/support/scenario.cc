@@ -45,9 +45,10 @@ std::vector<double> Evaluate(const std::string& expression, const std::vector<do
   Evaluation evaluation(query, {root}, {}, [&](std::span<const Row> rows, Machine& machine) {
     results.insert(results.end(), machine.Column(root), machine.Column(root) + rows.size());
   });
-  Router router([&](const Series& series, std::vector<Destination>& destinations) {
-    evaluation.Offer(series, destinations);
-  });
+  Router router(
+      [&](const Series& series, uint64_t sequence, std::vector<Destination>& destinations) {
+        evaluation.Offer(series, sequence, destinations);
+      });
   Series series;
   series.name = "attn.loss";
   for (size_t i = 0; i < values.size(); ++i) {

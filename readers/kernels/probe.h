@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/tensor.h"
+#include "readers/kernels/element_reader.h"
+
+namespace trainrules {
+
+// Gives `tensor`, whose shape is set, the elements that the rules need. It takes a bounded amount
+// of memory whatever the tensor's size. What the shape does not allow is left out.
+void Probe(const ElementNeeds& needs, const ElementReader& read, Tensor& tensor);
+
+}  // namespace trainrules
