@@ -75,7 +75,7 @@ RuleOutcome Judge::OutcomeOf(const RuleState& state) const {
   } else if (std::ranges::any_of(coverage, &Coverage::decided)) {
     outcome.status = RuleOutcome::Status::kPassed;
   } else {
-    outcome.applies = std::ranges::none_of(coverage, &Coverage::switched_off_by);
+    outcome.applies = !std::ranges::all_of(coverage, &Coverage::switched_off_by);
     outcome.why = WhyNoData(state.rule, coverage, router_.series());
   }
   return outcome;

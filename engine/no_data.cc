@@ -60,10 +60,8 @@ std::string WhyNoData(const Rule& rule, const std::vector<Coverage>& coverage,
                       const std::vector<const Series*>& all_series) {
   const auto fullest = std::ranges::max_element(coverage, {}, &Coverage::evaluations);
   if (fullest == coverage.end()) return "";
-  for (const Coverage& one : coverage) {
-    if (one.switched_off_by != nullptr) {
-      return "it does not apply to a run that logs " + one.switched_off_by->name;
-    }
+  if (std::ranges::all_of(coverage, &Coverage::switched_off_by)) {
+    return "it does not apply to a run that logs " + coverage.front().switched_off_by->name;
   }
   if (fullest->evaluations == 0) {
     // What several cases share is the rule's own selector, which comes first.

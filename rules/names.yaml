@@ -75,6 +75,24 @@ series:
         ^((loss(es)?|logloss|trl|tel|total|global|avg|average|mean|running|lm|train(ing)?|val(id(ation)?)?|reduced|
         eval(uation)?|test|step|epoch|batch|iter(ations?)?|scalar|metrics|vs|samples|tokens)( |$))+$|
         loss output \d+$|^lm loss value\b
+  - collections: [total_loss, losses]
+    of: scalar
+    match: '^((train(ing)?|val(id(ation)?)?|eval|test) )?(cost|objective|b?ce|nll|xent|cross ?entropy)( (train|val|test))?$'
+  - collections: [adversarial_losses, losses]  # Of two networks that play against each other.
+    of: scalar
+    match:
+      - '\b(\w*loss(es)?|err ?[dg]|cost)\b'
+      - '\b([dg]|(loss|err)[dg]|[dg]loss|gan|adv(ersarial)?|gen(erator)?|dis[ck]?|discrim(inator)?|fake)\b'
+  - collections: [policy_losses, losses]  # Of reinforcement learning, where the target moves.
+    of: scalar
+    match: [*loss_word, '\b(policy|actor|critic|value|pg|vf|pi|qf?\d?|td|bellman|surrogate|ppo|dqn)\b']
+  - collections: [auxiliary_losses, losses]  # Terms that may rise as the main one falls.
+    of: scalar
+    match:
+      - *loss_word
+      - >-
+        \b(kld?|reg|regulari[sz]\w+|penalty|decay|aux(iliary)?|z|zloss|commit(ment)?|vq|codebook|router|
+        balanc\w+|sparsity|diversity|consistency|unsup\w*|tv|std|var|max|min)\b|(?<!cross )\bentropy\b
   - {collections: [losses], of: scalar, match: *loss_word, unless: '\b(time|count|num|spikes?)\b'}
   - collections: [throughput]
     of: scalar
@@ -84,6 +102,7 @@ series:
     of: scalar
     match: '\b((step|iter(ation)?|batch) tim(e|ing)|time (per|this) (step|iter(ation)?|batch)|step avg|end to end)\b|^(time|dt)$'
   - {collections: [rewards, metrics], of: scalar, match: '\b(rewards?|rew|returns?)\b'}
+  - {collections: [accuracy, metrics], of: scalar, match: '\b(acc(uracy)?1?|top ?1)\b', unless: '\btop ?[2-9]|\berr(or)?\b'}
   - collections: [metrics]  # Scores are NaN for an empty class, which is no fault.
     of: scalar
     match: >-

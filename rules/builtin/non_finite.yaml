@@ -9,6 +9,7 @@ look_alikes: >
   Mixed precision overflows now and then and skips that step, most of all at the start. Attention
   masks hold -Inf. The score of an empty class, the leaves of an XGBoost tree and missing input
   features are NaN by design. None of these alerts.
+caused_by: [loss_divergence, exploding_gradient, exploding_tensor, loss_spike]
 params:
   gradient_points:
     default: 5

@@ -10,6 +10,7 @@ look_alikes: >
   A model that has fitted its data has tiny gradients in all layers. A bias before a normalisation
   or a softmax has none by construction. A branch that starts near zero (LayerScale, LoRA) grows
   out of it. Exact zeros mean a frozen or detached layer. None of these alerts.
+caused_by: [dead_relu, saturated_activation, poor_weight_initialization]
 params:
   threshold:
     default: 1e-7

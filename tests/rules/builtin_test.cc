@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include <cmath>
 #include <functional>
+#include <set>
 
-#include "tests/support/events.h"
+#include "cli/config/builtins.h"
 #include "tests/support/harness.h"
 #include "tests/support/scenario.h"
 
@@ -14,94 +14,45 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using Curve = std::function<double(int)>;
-using Curves = std::vector<std::pair<std::string, Curve>>;
 
 Curve Flat(double value) {
   return [value](int) { return value; };
 }
 
-// 1, but NaN wherever `is_bad`.
-Curve NanIf(const std::function<bool(int)>& is_bad) {
-  return [is_bad](int step) { return is_bad(step) ? kNan : 1; };
+TEST(Builtins, PassTheirOwnTests) {
+  const CliResult result = Cli({"test", ProjectPath("rules/builtin")});
+  EXPECT_EQ(result.code, 0) << result.out << result.err;
 }
 
-std::vector<std::string> AlertsOn(const Curves& curves, int steps = 600, int every = 1) {
-  Scenario run;
-  for (int step = 0; step < steps; step += every) {
-    for (const auto& [name, curve] : curves) run.Add({name}, step, curve(step));
-  }
-  return run.Alerts();
-}
+TEST(Builtins, EachHaveAFiringCaseANearMissAndTheirDescriptions) {
+  Origins origins;
+  for (const std::string& name : BuiltinRuleNames()) {
+    if (name == kDamagedInput) continue;
+    const std::string path = ProjectPath("rules/builtin/" + name + ".test.yaml");
+    const Yaml file = ParseYaml(path, ReadFile(path), origins);
+    EXPECT_EQ(file.Require("rule").Text(), name);
+    std::set<bool> fires;
+    for (const Yaml& test : file.Require("tests").Items()) {
+      const Yaml& expect = test.Require("expect");
+      if (expect.kind == Yaml::Kind::kList) fires.insert(!expect.Items().empty());
+    }
+    EXPECT_THAT(fires, ElementsAre(false, true)) << name;
 
-TEST(NonFinite, FiresAtOnceOnALossOrAWeight) {
-  for (const char* name : {"loss", "val/loss", "loss_box", "weight_norm", "weights/fc1/mean"}) {
-    EXPECT_THAT(AlertsOn({{name, NanIf([](int step) { return step == 7; })}}),
-                ElementsAre("non_finite@7"))
+    const RuleSpec spec = LoadBuiltinRule(name, origins);
+    EXPECT_EQ(spec.name, name);
+    EXPECT_FALSE(spec.description.empty() || spec.needs.empty() || spec.look_alikes.empty())
         << name;
+    for (const CaseSpec& one : spec.cases) EXPECT_TRUE(one.message && one.advice) << name;
+    for (const Parameter& one : spec.params) EXPECT_NE(one.description, "") << name;
   }
 }
 
-TEST(NonFinite, IsQuietOnSkippedMixedPrecisionSteps) {
-  const Curve skipping = NanIf([](int step) { return step < 17 || step % 100 < 2; });
-  EXPECT_THAT(AlertsOn({{"loss", Flat(1)}, {"grad_norm", skipping}, {"loss_scale", Flat(1024)}}),
-              IsEmpty());
-  EXPECT_THAT(AlertsOn({{"loss", Flat(1)}, {"grad_norm", skipping}}), IsEmpty());
+TEST(Builtins, TheReferenceIsUpToDate) {
+  EXPECT_TRUE(Cli({"list", "--format", "markdown"}).out == ReadFile(ProjectPath("docs/rules.md")))
+      << "run: build/bin/rules list --format markdown > docs/rules.md";
 }
 
-TEST(NonFinite, FiresOnGradientsThatStayOrKeepGoingBad) {
-  const Curve from_300 = NanIf([](int step) { return step >= 300; });
-  EXPECT_THAT(AlertsOn({{"grad_norm", from_300}, {"loss_scale", Flat(8)}}),
-              ElementsAre("non_finite@304"));
-  EXPECT_THAT(AlertsOn({{"grad_norm", from_300}}, 600, 100), ElementsAre("non_finite@500"));
-  EXPECT_THAT(AlertsOn({{"grad_norm", Flat(kNan)}}), ElementsAre("non_finite@34"));
-  EXPECT_THAT(AlertsOn({{"loss_scale", Flat(1)}, {"grad_norm", from_300}}),
-              ElementsAre("non_finite@300"));
-  EXPECT_THAT(AlertsOn({{"grad_norm", NanIf([](int step) { return step % 4 == 3; })}}),
-              ElementsAre("non_finite@199"));
-}
-
-TEST(NonFinite, NeverPassesGradientsThatWereNeverFinite) {
-  Scenario run;
-  run.AddAll({"grad_norm"}, {kNan, kNan, kNan});
-  EXPECT_EQ(run.Outcome("non_finite").status, RuleOutcome::Status::kNoData);
-}
-
-TEST(NonFinite, IsQuietOnScoresAndOnWhatWasNeverANumber) {
-  const Curve later = NanIf([](int step) { return step > 5; });
-  EXPECT_THAT(AlertsOn({{"bbox/APs", later},
-                        {"val/iou_class_3", later},
-                        {"losses/explained_variance", later},
-                        {"valid_best_loss", Flat(kInfinity)},
-                        {"mystery", Flat(kNan)}}),
-              IsEmpty());
-  EXPECT_THAT(AlertsOn({{"mystery", later}}), ElementsAre("non_finite@10"));
-}
-
-TEST(NonFinite, AllowsMasksInActivationsButNotNan) {
-  const TempDir dir;
-  const std::string log = TensorRecord("attention_output_0", 0, std::vector{1.0F, -INFINITY}) +
-                          TensorRecord("attention_output_0", 1, std::vector{1.0F, NAN});
-  EXPECT_THAT(AlertsOf(RunJson(dir.Write("events.out.tfevents.1", log))),
-              ElementsAre("non_finite@1"));
-}
-
-TEST(VanishingGradient, FiresOnALayerFarBelowTheOthersOrOnAllLayers) {
-  const Curves lagging = {{"grad_norm/fc1", Flat(1e-10)}, {"grad_norm/fc2", Flat(0.1)}};
-  EXPECT_THAT(AlertsOn(lagging), ElementsAre("vanishing_gradient@20"));
-  EXPECT_THAT(AlertsOn(lagging, 2000, 500), ElementsAre("vanishing_gradient@1000"));
-  EXPECT_THAT(AlertsOn({{"loss", Flat(2.3)}, {"grad_norm", Flat(1e-9)}}),
-              ElementsAre("vanishing_gradient@20"));
-}
-
-TEST(VanishingGradient, IsQuietOnItsLookAlikes) {
-  const Curve fitting = [](int step) { return std::exp(-step / 20.0); };
-  EXPECT_THAT(AlertsOn({{"loss", fitting}, {"grad_norm/fc1", fitting}, {"grad_norm/fc2", fitting}}),
-              IsEmpty());
-  for (const auto& [name, size] : {std::pair("grad_norm/conv.bias", 1e-10),
-                                   {"grad_norm/frozen", 0},
-                                   {"grad_norm/small", 1e-6}}) {
-    EXPECT_THAT(AlertsOn({{name, Flat(size)}, {"grad_norm/head", Flat(0.1)}}), IsEmpty()) << name;
-  }
+TEST(VanishingGradient, IsQuietOnARealLayerScaleBranch) {
   const Json layer_scale = RunJson(ProjectPath("tests/fixtures/torch/layer_scale"));
   EXPECT_THAT(AlertsOf(layer_scale), IsEmpty());
   EXPECT_EQ(RuleOf(layer_scale, "vanishing_gradient")["status"], "passed");
