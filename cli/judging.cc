@@ -94,10 +94,14 @@ void Conclude(const Config& config, bool read_anything, Report& report) {
 Report JudgeRuns(const Config& config, Pipeline& pipeline) {
   const std::vector<RunPlan>& runs = pipeline.found().runs;
   std::vector<Judgement> judgements(runs.size());
-  pipeline.pool().ParallelFor(runs.size(), [&](size_t i) {
+  ThreadPool& pool = pipeline.pool();
+  // Where runs are enough to keep the threads busy, each is judged on one.
+  const Threads threads{runs.size() < pool.jobs() ? pool.jobs() : 1,
+                        std::bind_front(&ThreadPool::ParallelFor, &pool)};
+  pool.ParallelFor(runs.size(), [&](size_t i) {
     SeriesTable series =
         pipeline.NewSeriesTable([&config](Series& one) { DeclareNeeds(config.rules, one); });
-    Judge judge(config.rules, runs[i].name);
+    Judge judge(config.rules, runs[i].name, threads);
     pipeline.Read(runs[i], series, [&](std::span<const Sample> samples) { judge.Feed(samples); });
     judgements[i] = judge.Finish();
   });

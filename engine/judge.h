@@ -1,15 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "engine/alerts/alert_book.h"
-#include "engine/alerts/context_log.h"
-#include "engine/eval/router.h"
-#include "engine/rule.h"
-#include "model/report.h"
+#include "engine/rule_group.h"
 
 namespace trainrules {
 
@@ -18,42 +15,44 @@ struct Judgement {
   std::vector<Alert> alerts;       // In the order in which they fired.
   std::vector<RuleOutcome> rules;  // One for each rule, in order.
   std::vector<std::string> notes;
+  uint64_t late_points = 0;
 };
 
-// Judges one run. The result depends on the samples and their order, not on how they are split
-// into calls. `rules`, and the series that samples point to, must outlive it.
+// Threads that the caller lends.
+struct Threads {
+  size_t count = 1;
+  // Calls the body with each number below the first argument, and returns when all have ended.
+  std::function<void(size_t, const std::function<void(size_t)>&)> for_each;
+};
+
+// Judges one run. The result depends on the samples and their order, not on the threads or on how
+// samples are split into calls. `rules`, and the series that samples point to, must outlive it.
 class Judge {
  public:
-  Judge(const std::vector<Rule>& rules, std::string run);
-  Judge(const Judge&) = delete;
-  Judge& operator=(const Judge&) = delete;
+  Judge(const std::vector<Rule>& rules, std::string run, Threads threads = {});
 
   void Feed(std::span<const Sample> samples);
   // Call once, when no more samples will come.
   Judgement Finish();
 
+  // While samples still come. Points that wait for their peers have not been judged.
+  Judgement SoFar() const;
+  std::vector<Finding> Findings() const;
+  // Rises whenever a series begins or ceases to offend.
+  uint64_t transitions() const;
+  uint64_t sample_count() const { return groups_.front().router().sample_count(); }
+  uint32_t restarts() const { return groups_.front().router().restarts(); }
+
  private:
-  struct RuleState {
-    RuleState(const Rule& rule, const std::string& run);
+  const RuleGroup& GroupOf(size_t rule) const { return groups_[rule % groups_.size()]; }
 
-    const Rule& rule;
-    std::vector<Transition> transitions;
-    std::deque<Trigger> triggers;
-    AlertBook book;
-    uint64_t series = 0;
-  };
-
-  void Bind(const Series& series, uint64_t sequence, std::vector<Destination>& destinations);
-  void Advance(bool at_end);
-  RuleOutcome OutcomeOf(const RuleState& state) const;
-
+  const std::vector<Rule>& rules_;
   std::string run_;
-  std::deque<RuleState> rules_;
-  ContextLog context_;
-  Router router_;
+  Threads threads_;
+  std::deque<RuleGroup> groups_;
 };
 
-// Sets what readers must work out for the series. If no rule reads it, that is nothing.
+// Adds to what readers must work out for the series. If no rule reads it, that is nothing.
 void DeclareNeeds(const std::vector<Rule>& rules, Series& series);
 
 }  // namespace trainrules

@@ -42,7 +42,7 @@ class Printer {
 
   void PrintRun(const RunPlan& run, Pipeline& pipeline) {
     SeriesTable series = pipeline.NewSeriesTable([this](Series& one) { query_.DeclareNeeds(one); });
-    Evaluation evaluation(query_, {result_}, {}, [&](std::span<const Row> rows, Machine& machine) {
+    Evaluation evaluation(query_, {result_}, [&](std::span<const Row> rows, Machine& machine) {
       for (size_t i = 0; i < rows.size(); ++i) {
         const double value = machine.Column(result_)[i];
         if (!IsKnown(value)) continue;

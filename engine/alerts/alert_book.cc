@@ -1,12 +1,15 @@
 #include "engine/alerts/alert_book.h"
 
+#include "engine/names.h"
+
 namespace trainrules {
 
 void AlertBook::Apply(Transition transition) {
   const Sample& sample = transition.row.sample;
   const std::pair offender(transition.source, sample.series);
   if (transition.kind == Transition::Kind::kFired) {
-    Entry& entry = entries_[firing_[offender] = FindOrOpen(transition)];
+    firing_[offender] = {FindOrOpen(transition), transition.row.member};
+    Entry& entry = entries_[firing_[offender].entry];
     ++entry.firing;
     if (entry.members.insert(sample.series).second) entry.alert.series.push_back(*sample.series);
     return;
@@ -14,7 +17,7 @@ void AlertBook::Apply(Transition transition) {
 
   const auto found = firing_.extract(offender);
   if (found.empty()) return;
-  Entry& entry = entries_[found.mapped()];
+  Entry& entry = entries_[found.mapped().entry];
   // A restart ends the episode for all, since a worker that died will never report a recovery.
   const bool restarted = transition.kind == Transition::Kind::kRestarted;
   const bool ends = --entry.firing == 0 || restarted;
@@ -30,7 +33,12 @@ size_t AlertBook::FindOrOpen(Transition& transition) {
   if (!open_.empty() && open_.begin()->first >= severity) return open_.begin()->second;
 
   const Row& row = transition.row;
-  entries_.push_back({{.id = AlertId(run_, rule_, row.restarts, episodes_[row.restarts]++),
+  // A replay does not bring back what the clock raised, so those episodes cannot be counted.
+  const uint64_t episode =
+      row.sample.series->In(kClockCollection)
+          ? 3 * static_cast<uint64_t>(row.sample.step) + static_cast<uint64_t>(severity)
+          : episodes_[row.restarts]++;
+  entries_.push_back({{.id = AlertId(run_, rule_, row.restarts, episode),
                        .rule = rule_,
                        .run = run_,
                        .severity = severity,

@@ -31,6 +31,14 @@ class AlertBook {
 
   const std::vector<Entry>& entries() const { return entries_; }
 
+  struct Offender {
+    size_t entry = 0;
+    uint32_t member = 0;  // Of its case.
+  };
+  using Offenders = std::map<std::pair<const Case*, const Series*>, Offender>;
+  // The series that are firing now.
+  const Offenders& offenders() const { return firing_; }
+
  private:
   size_t FindOrOpen(Transition& transition);
 
@@ -38,7 +46,7 @@ class AlertBook {
   std::string rule_;
   std::vector<Entry> entries_;
   std::map<Severity, size_t, std::greater<>> open_;
-  std::map<std::pair<const Case*, const Series*>, size_t> firing_;
+  Offenders firing_;
   std::map<uint32_t, uint64_t> episodes_;  // By restart.
 };
 

@@ -9,11 +9,11 @@ namespace {
 
 constexpr size_t kNone = SIZE_MAX;
 
-bool Overlaps(const RaisedAlert& raised_cause, const RaisedAlert& raised_effect) {
-  const Alert& cause = *raised_cause.alert;
-  const Alert& effect = *raised_effect.alert;
-  if (raised_cause.restarts > raised_effect.restarts) return false;
-  if (raised_cause.restarts < raised_effect.restarts) return !cause.resolved;
+bool Overlaps(const Finding& found_cause, const Finding& found_effect) {
+  const Alert& cause = found_cause.alert;
+  const Alert& effect = found_effect.alert;
+  if (found_cause.restarts > found_effect.restarts) return false;
+  if (found_cause.restarts < found_effect.restarts) return !cause.resolved;
   const bool lasted = !cause.resolved || cause.ended_by_restart;
   if (cause.step != kNoStep && effect.step != kNoStep) {
     return cause.since_step <= effect.step && (lasted || cause.resolved->step >= effect.since_step);
@@ -23,23 +23,23 @@ bool Overlaps(const RaisedAlert& raised_cause, const RaisedAlert& raised_effect)
 }
 
 // What pages someone is not put under what pages nobody.
-bool CanExplain(const RaisedAlert& cause, const RaisedAlert& effect) {
-  return (cause.alert->severity > Severity::kInfo || effect.alert->severity == Severity::kInfo) &&
+bool CanExplain(const Finding& cause, const Finding& effect) {
+  return (cause.alert.severity > Severity::kInfo || effect.alert.severity == Severity::kInfo) &&
          Overlaps(cause, effect);
 }
 
 }  // namespace
 
-void LinkCauses(std::span<const RaisedAlert> alerts) {
+void LinkCauses(std::span<Finding> alerts) {
   std::map<std::string_view, std::vector<size_t>> by_rule;
-  for (size_t i = 0; i < alerts.size(); ++i) by_rule[alerts[i].rule->name].push_back(i);
+  for (size_t i = 0; i < alerts.size(); ++i) by_rule[alerts[i].rule->spec.name].push_back(i);
   std::vector<size_t> causes(alerts.size(), kNone);
   const auto follows_from = [&](size_t alert, size_t root) {
     while (alert != root && alert != kNone) alert = causes[alert];
     return alert == root;
   };
   const auto find_cause = [&](size_t effect, size_t before) {
-    for (const SourceText& name : alerts[effect].rule->causes) {
+    for (const SourceText& name : alerts[effect].rule->spec.causes) {
       for (const size_t cause : by_rule[name.text]) {
         if (cause < before && CanExplain(alerts[cause], alerts[effect]) &&
             !follows_from(cause, effect)) {
@@ -53,7 +53,7 @@ void LinkCauses(std::span<const RaisedAlert> alerts) {
   for (size_t i = 0; i < alerts.size(); ++i) causes[i] = find_cause(i, i);
   for (size_t i = 0; i < alerts.size(); ++i) {
     if (causes[i] == kNone) causes[i] = find_cause(i, alerts.size());
-    if (causes[i] != kNone) alerts[i].alert->caused_by = alerts[causes[i]].alert->id;
+    if (causes[i] != kNone) alerts[i].alert.caused_by = alerts[causes[i]].alert.id;
   }
 }
 

@@ -13,10 +13,11 @@ bool AllCovered(const std::vector<Span>& spans, const Stretch& stretch, const Sa
                              [&](const Span& span) { return span.IsCoveredBy(stretch, now); });
 }
 
-std::vector<NodeId> TextInputs(const Case& source) {
-  std::vector<NodeId> inputs = source.message.Inputs();
-  std::ranges::copy(source.advice.Inputs(), std::back_inserter(inputs));
-  return inputs;
+std::vector<NodeId> OutputsOf(const Case& source) {
+  std::vector<NodeId> outputs = {source.when, source.until, source.onset, source.show};
+  std::ranges::copy(source.message.Inputs(), std::back_inserter(outputs));
+  std::ranges::copy(source.advice.Inputs(), std::back_inserter(outputs));
+  return outputs;
 }
 
 // The name under which a rule reads a node, or "" if it is computed.
@@ -37,6 +38,7 @@ struct Trigger::State {
   Stretch clear;    // Of its being false while firing.
   Stretch onset;
   int64_t last_good_step = kNoStep;
+  uint64_t last_offence = 0;  // A sequence.
   bool firing = false;
   boost::circular_buffer<Point> history{kHistoryPoints};
 };
@@ -44,8 +46,7 @@ struct Trigger::State {
 Trigger::Trigger(const Case& source, std::vector<Transition>& transitions)
     : case_(source),
       transitions_(transitions),
-      evaluation_(source.query, {source.when, source.until, source.onset, source.show},
-                  TextInputs(source),
+      evaluation_(source.query, OutputsOf(source),
                   [this](std::span<const Row> rows, Machine& machine) { OnBlock(rows, machine); }) {
   for (const NodeId id : source.query.program.Closure({source.when})) {
     if (!InputName(source.query, id).empty()) inputs_.emplace_back(id, false);
@@ -59,7 +60,6 @@ void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
   coverage_.evaluations += rows.size();
   if (!coverage_.decided) NoteKnownInputs(rows.size(), machine);
   const double* when = machine.Column(case_.when);
-  const double* until = machine.Column(case_.until);
   const double* onset = machine.Column(case_.onset);
   const double* show = machine.Column(case_.show);
 
@@ -82,7 +82,7 @@ void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
       coverage_.decided = true;
       state.holding.points = 0;
       if (!state.firing) continue;
-      if (until[i] != 1) {
+      if (machine.Column(case_.until)[i] != 1) {
         state.clear.points = 0;
         continue;
       }
@@ -93,6 +93,7 @@ void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
       coverage_.held = true;
       state.clear.points = 0;
       state.holding.Extend(sample);
+      state.last_offence = rows[i].sequence;
       if (!state.firing && AllCovered(case_.hold, state.holding, sample)) {
         Fire(state, rows[i], i, machine);
       }
@@ -113,7 +114,6 @@ void Trigger::Rewind(State& state, const Row& row) {
 void Trigger::Fire(State& state, const Row& row, size_t index, Machine& machine) {
   state.firing = true;
   coverage_.decided = true;
-  machine.RunLazy();
   const auto value_of = [&](NodeId node) { return machine.Column(node)[index]; };
   const Program& program = case_.query.program;
   transitions_.push_back(
@@ -126,11 +126,13 @@ void Trigger::Fire(State& state, const Row& row, size_t index, Machine& machine)
        {state.last_good_step, case_.show_text, {state.history.begin(), state.history.end()}}});
 }
 
-void Trigger::NoteKnownInputs(size_t rows, const Machine& machine) {
+void Trigger::NoteKnownInputs(size_t rows, Machine& machine) {
   for (auto& [id, known] : inputs_) {
     known = known || std::ranges::any_of(std::span(machine.Column(id), rows), IsKnown);
   }
 }
+
+uint64_t Trigger::LastOffence(uint32_t member) const { return states_[member].last_offence; }
 
 Coverage Trigger::coverage() const {
   Coverage coverage = coverage_;

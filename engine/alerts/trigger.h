@@ -47,6 +47,8 @@ class Trigger {
   Evaluation& evaluation() { return evaluation_; }
   const Evaluation& evaluation() const { return evaluation_; }
   Coverage coverage() const;
+  // The sequence of the last row at which a member that has fired met the condition.
+  uint64_t LastOffence(uint32_t member) const;
 
  private:
   struct State;
@@ -54,7 +56,7 @@ class Trigger {
   void OnBlock(std::span<const Row> rows, Machine& machine);
   void Rewind(State& state, const Row& row);
   void Fire(State& state, const Row& row, size_t index, Machine& machine);
-  void NoteKnownInputs(size_t rows, const Machine& machine);
+  void NoteKnownInputs(size_t rows, Machine& machine);
 
   const Case& case_;
   std::vector<Transition>& transitions_;

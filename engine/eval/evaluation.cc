@@ -4,9 +4,8 @@
 
 namespace trainrules {
 
-Evaluation::Evaluation(const Query& query, const std::vector<NodeId>& eager,
-                       const std::vector<NodeId>& lazy, BlockSink sink)
-    : roster_(query), sink_(std::move(sink)), machine_(query.program, eager, lazy) {
+Evaluation::Evaluation(const Query& query, const std::vector<NodeId>& outputs, BlockSink sink)
+    : roster_(query), sink_(std::move(sink)), machine_(query.program, outputs) {
   for (const SeriesJoin& join : query.joins) {
     joiners_.emplace_back(query.program, join, static_cast<int>(joiners_.size()),
                           machine_.joined_nodes());
@@ -30,6 +29,7 @@ void Evaluation::Offer(const Series& series, uint64_t sequence,
 }
 
 void Evaluation::Advance(bool at_end) {
+  if (arrived_.rows.empty() && joiners_.empty() && !at_end) return;
   roster_.DropRetired(arrived_.rows);
   arrived_.joined.resize(arrived_.rows.size() * machine_.joined_nodes().size());
   // The latest values are those from when a row arrived, not from when it has done waiting.

@@ -25,8 +25,7 @@ class Evaluation {
   // Called with each evaluated block, while the machine's columns hold its results.
   using BlockSink = std::function<void(std::span<const Row>, Machine&)>;
 
-  Evaluation(const Query& query, const std::vector<NodeId>& eager, const std::vector<NodeId>& lazy,
-             BlockSink sink);
+  Evaluation(const Query& query, const std::vector<NodeId>& outputs, BlockSink sink);
   Evaluation(const Evaluation&) = delete;
   Evaluation& operator=(const Evaluation&) = delete;
 

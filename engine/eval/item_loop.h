@@ -20,6 +20,7 @@ class ItemLoop {
 
   ItemLoop(const Program& program, NodeId aggregate);
 
+  bool remembers() const { return remembers_; }
   void Run(std::span<const Row> rows, const OuterColumn& outer, double* output);
 
  private:

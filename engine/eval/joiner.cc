@@ -31,8 +31,9 @@ Joiner::Joiner(const Program& program, const SeriesJoin& join, int index,
       width_(joined_nodes.size()),
       columns_(ColumnsOf(program, index, joined_nodes)),
       outputs_(OutputsOf(program, columns_, joined_nodes)),
+      values_(outputs_.size()),
       is_read_(!columns_.empty() || program.item_join() == index),
-      machine_(program, outputs_, {}) {
+      machine_(program, outputs_) {
   if (is_read_ && join.same_step) waiter_.emplace(width_, columns_, program.item_join() == index);
 }
 
@@ -70,6 +71,7 @@ void Joiner::FillRow(RowTable& table, size_t row) {
     const auto block =
         std::span(inbox_).subspan(begin, std::min(kBlockRows, inbox_.size() - begin));
     machine_.Run(block, nullptr);
+    for (size_t i = 0; i < outputs_.size(); ++i) values_[i] = machine_.Column(outputs_[i]);
     for (size_t row = 0; row < block.size(); ++row) {
       while (filled < table.rows.size() && table.rows[filled].decided < block[row].sequence) {
         FillRow(table, filled++);
@@ -78,9 +80,7 @@ void Joiner::FillRow(RowTable& table, size_t row) {
       Slot& slot = slots_[members_[member].slot];
       if (!slot.member || members_[member].rank < members_[*slot.member].rank) slot.member = member;
       if (slot.member != member) continue;
-      for (size_t i = 0; i < outputs_.size(); ++i) {
-        slot.latest[i] = machine_.Column(outputs_[i])[row];
-      }
+      for (size_t i = 0; i < outputs_.size(); ++i) slot.latest[i] = values_[i][row];
       if (waiter_) waiter_->Supply(members_[member].slot, block[row], slot.latest);
     }
   }

@@ -48,6 +48,7 @@ class Joiner {
   size_t width_;
   std::vector<size_t> columns_;
   std::vector<NodeId> outputs_;
+  std::vector<const double*> values_;  // The outputs' columns in the current block.
   bool is_read_;
   Machine machine_;
   std::optional<StepWaiter> waiter_;

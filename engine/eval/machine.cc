@@ -48,53 +48,36 @@ constexpr auto kStatisticLoaders = []<size_t... kIndex>(std::index_sequence<kInd
 
 }  // namespace
 
-Machine::Machine(const Program& program, const std::vector<NodeId>& eager,
-                 const std::vector<NodeId>& lazy)
+Machine::Machine(const Program& program, const std::vector<NodeId>& outputs)
     : program_(program), slots_(program.size()) {
-  // What remembers must see every row, even if only a message shows it.
-  std::vector<NodeId> roots = eager;
-  for (const NodeId id : program.Closure(lazy)) {
-    if (HasMemory(program[id].op) || program[id].op == Op::kOverItems) roots.push_back(id);
-  }
-  const std::vector<NodeId> always = program.Closure(roots);
-  roots.insert(roots.end(), lazy.begin(), lazy.end());
-
-  for (const NodeId id : program.Closure(roots)) {
+  for (const NodeId id : program.Closure(outputs)) {
     if (program.ItemScopes(id) != 0) continue;  // An ItemLoop evaluates it.
     const Node& node = program[id];
-    slots_[id] = slot_count_++;
-    if (node.op == Op::kConstant) {
-      constants_.push_back(id);
-      continue;
-    }
-    Step& step = (std::ranges::binary_search(always, id) ? eager_ : lazy_).emplace_back();
+    slots_[id] = static_cast<uint32_t>(steps_.size());
+    Step& step = steps_.emplace_back();
     step.id = id;
     if (node.op == Op::kJoined) joined_nodes_.push_back(id);
     if (node.op == Op::kAcross) step.across = std::make_unique<Across>(node);
     if (node.op == Op::kOverItems) step.items = std::make_unique<ItemLoop>(program, id);
     if (HasMemory(node.op)) step.memory = MakeMemory(node);
+    if (step.memory || (step.items && step.items->remembers())) remembering_.push_back(id);
   }
 }
 
 uint32_t Machine::AddMember(const Series& series) {
-  for (auto* steps : {&eager_, &lazy_}) {
-    for (Step& step : *steps) {
-      const Node& node = program_[step.id];
-      if (step.across) step.across->AddMember(series);
-      if (node.op == Op::kFact) {
-        step.facts.push_back(program_.fact(node.index).Matches(series) ? 1 : 0);
-      }
-    }
+  for (Step& step : steps_) {
+    const Node& node = program_[step.id];
+    if (step.across) step.across->AddMember(series);
+    if (node.op == Op::kFact)
+      step.facts.push_back(program_.fact(node.index).Matches(series) ? 1 : 0);
   }
   return members_++;
 }
 
 std::vector<Scope> Machine::Scopes() const {
   std::vector<Scope> scopes;
-  for (const auto* steps : {&eager_, &lazy_}) {
-    for (const Step& step : *steps) {
-      if (step.across) scopes.push_back(program_[step.id].scope);
-    }
+  for (const Step& step : steps_) {
+    if (step.across) scopes.push_back(program_[step.id].scope);
   }
   return scopes;
 }
@@ -103,9 +86,12 @@ void Machine::Reserve(size_t rows) {
   if (rows <= capacity_) return;
   // Columns a power of two apart would compete for the same cache lines.
   capacity_ = std::bit_ceil(rows) + 8;
-  registers_.resize(slot_count_ * capacity_);
-  for (const NodeId id : constants_) {
-    std::fill_n(&registers_[slots_[id] * capacity_], capacity_, program_[id].constant());
+  registers_.resize(steps_.size() * capacity_);
+  for (Step& step : steps_) {
+    if (program_[step.id].op != Op::kConstant) continue;
+    std::fill_n(RegisterOf(step.id), capacity_, program_[step.id].constant());
+    step.values = RegisterOf(step.id);
+    step.block = UINT64_MAX;
   }
 }
 
@@ -113,18 +99,33 @@ void Machine::Run(std::span<const Row> rows, const double* joined) {
   Reserve(rows.size());
   rows_ = rows;
   joined_ = joined;
-  lazy_done_ = false;
-  for (Step& step : eager_) Execute(step);
+  ++block_;
+  for (const NodeId id : remembering_) Column(id);
 }
 
-void Machine::RunLazy() {
-  if (std::exchange(lazy_done_, true)) return;
-  for (Step& step : lazy_) Execute(step);
+// The column that the node equals, where its first argument settles that for the whole block.
+const double* Machine::Shortcut(const Node& node) {
+  const bool can_settle =
+      node.op == Op::kAnd || node.op == Op::kOr || node.op == Op::kIf || node.op == Op::kCoalesce;
+  if (!can_settle) return nullptr;
+  const std::span first(Column(node.args[0]), rows_.size());
+  const bool is_true = first[0] == 1;
+  if (node.op == Op::kCoalesce && IsKnown(first[0]))
+    return AllKnown(first) ? first.data() : nullptr;
+  if (!AllSame(first)) return nullptr;
+  if (node.op == Op::kCoalesce) return Column(node.args[1]);
+  if (!IsKnown(first[0])) return node.op == Op::kIf ? first.data() : nullptr;
+  if (node.op == Op::kIf) return Column(node.args[is_true ? 1 : 2]);
+  return is_true == (node.op == Op::kOr) ? first.data() : Column(node.args[1]);
 }
 
 void Machine::Execute(Step& step) {
   const Node& node = program_[step.id];
-  double* const output = &registers_[slots_[step.id] * capacity_];
+  step.block = block_;
+  step.values = Shortcut(node);
+  if (step.values != nullptr) return;
+  double* const output = RegisterOf(step.id);
+  step.values = output;
   if (IsElementwise(node.op)) {
     std::array<const double*, 3> args{};
     for (size_t i = 0; i < args.size() && node.args[i] != kNoNode; ++i) {

@@ -24,6 +24,7 @@ class Router {
   // In order of their first samples.
   const std::vector<const Series*>& series() const { return series_; }
   uint64_t sample_count() const { return sequence_; }
+  uint32_t restarts() const { return restarts_; }
   int64_t HighestStep() const;
 
  private:

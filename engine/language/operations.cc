@@ -1,6 +1,7 @@
 #include "engine/language/operations.h"
 
 #include <cmath>
+#include <cstring>
 #include <functional>
 
 namespace trainrules {
@@ -160,6 +161,20 @@ void ApplyToColumns(Op op, const std::array<const double*, 3>& args, std::span<d
   if (__builtin_cpu_supports("avx2")) return ApplyWithAvx2(op, {args, result});
 #endif
   Apply(op, {args, result});
+}
+
+bool AllSame(std::span<const double> column) {
+  return std::memcmp(column.data(), column.data() + 1, column.size_bytes() - sizeof(double)) == 0;
+}
+
+bool AllKnown(std::span<const double> column) {
+  // The top bit is set only by a difference of zero. With no comparison, any target vectorises it.
+  uint64_t any_unknown = 0;
+  for (const double value : column) {
+    const uint64_t difference = std::bit_cast<uint64_t>(value) ^ kUnknownBits;
+    any_unknown |= (difference - 1) & ~difference;
+  }
+  return any_unknown >> 63 == 0;
 }
 
 }  // namespace trainrules

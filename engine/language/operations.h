@@ -13,4 +13,8 @@ namespace trainrules {
 // comparison with NaN is unknown too, so that a NaN neither passes a rule nor ends an alert.
 void ApplyToColumns(Op op, const std::array<const double*, 3>& args, std::span<double> result);
 
+// Bit for bit, so unknown is the same as unknown.
+bool AllSame(std::span<const double> column);
+bool AllKnown(std::span<const double> column);
+
 }  // namespace trainrules

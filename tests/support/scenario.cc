@@ -42,7 +42,7 @@ std::vector<double> Evaluate(const std::string& expression, const std::vector<do
   const Syntax syntax = Parse({expression});
   const NodeId root = Compiler(query.program).Compile(syntax).term.node;
   std::vector<double> results;
-  Evaluation evaluation(query, {root}, {}, [&](std::span<const Row> rows, Machine& machine) {
+  Evaluation evaluation(query, {root}, [&](std::span<const Row> rows, Machine& machine) {
     results.insert(results.end(), machine.Column(root), machine.Column(root) + rows.size());
   });
   Router router(

@@ -1,0 +1,107 @@
+#include "engine/rule_group.h"
+
+#include <algorithm>
+
+#include "engine/no_data.h"
+
+namespace trainrules {
+
+RuleGroup::RuleState::RuleState(const Rule& rule, const std::string& run)
+    : rule(rule), book(run, rule.spec.name) {
+  for (const Case& one : rule.cases) triggers.emplace_back(one, transitions);
+}
+
+RuleGroup::RuleGroup(std::string run)
+    : run_(std::move(run)),
+      router_(
+          [this](const Series& series, uint64_t sequence, std::vector<Destination>& destinations) {
+            Bind(series, sequence, destinations);
+          }) {}
+
+void RuleGroup::Bind(const Series& series, uint64_t sequence,
+                     std::vector<Destination>& destinations) {
+  context_.Offer(series, destinations);
+  for (RuleState& state : rules_) {
+    bool selected = false;
+    for (Trigger& trigger : state.triggers) {
+      const size_t members = trigger.evaluation().member_count();
+      trigger.evaluation().Offer(series, sequence, destinations);
+      selected = selected || trigger.evaluation().member_count() > members;
+    }
+    state.series += selected ? 1 : 0;
+  }
+}
+
+void RuleGroup::Feed(std::span<const Sample> samples) {
+  for (size_t done = 0; done < samples.size(); done += Router::kSliceSamples) {
+    router_.Route(samples.subspan(done, std::min(Router::kSliceSamples, samples.size() - done)));
+    Advance(/*at_end=*/false);
+  }
+}
+
+void RuleGroup::Advance(bool at_end) {
+  for (RuleState& state : rules_) {
+    for (Trigger& trigger : state.triggers) trigger.evaluation().Advance(at_end);
+    if (state.transitions.empty()) continue;
+    transitions_ += state.transitions.size();
+    std::stable_sort(
+        state.transitions.begin(), state.transitions.end(),
+        [](const Transition& a, const Transition& b) { return a.row.decided < b.row.decided; });
+    for (Transition& transition : state.transitions) state.book.Apply(std::move(transition));
+    state.transitions.clear();
+  }
+  context_.Advance([this](std::vector<uint64_t>& needed) {
+    for (const RuleState& state : rules_) {
+      for (const Trigger& trigger : state.triggers) trigger.evaluation().ListHeld(needed);
+      for (const AlertBook::Entry& entry : state.book.entries()) needed.push_back(entry.sequence);
+    }
+  });
+}
+
+RuleOutcome RuleGroup::OutcomeOf(size_t rule) const {
+  const RuleState& state = rules_[rule];
+  const RuleSpec& spec = state.rule.spec;
+  RuleOutcome outcome{
+      .name = spec.name, .required = spec.required, .needs = spec.needs, .series = state.series};
+  std::vector<Coverage> coverage;
+  for (const Trigger& trigger : state.triggers) {
+    coverage.push_back(trigger.coverage());
+    outcome.evaluations += coverage.back().evaluations;
+  }
+  if (!state.book.entries().empty()) {
+    outcome.status = RuleOutcome::Status::kFired;
+  } else if (std::ranges::any_of(coverage, &Coverage::decided)) {
+    outcome.status = RuleOutcome::Status::kPassed;
+  } else {
+    outcome.applies = !std::ranges::all_of(coverage, &Coverage::switched_off_by);
+    outcome.why = WhyNoData(state.rule, coverage, router_.series());
+  }
+  return outcome;
+}
+
+uint64_t RuleGroup::LateRowsOf(size_t rule) const {
+  uint64_t late = 0;
+  for (const Trigger& trigger : rules_[rule].triggers) late += trigger.evaluation().late_rows();
+  return late;
+}
+
+std::vector<Finding> RuleGroup::FindingsOf(size_t rule) const {
+  const RuleState& state = rules_[rule];
+  std::vector<Finding> findings;
+  for (const AlertBook::Entry& entry : state.book.entries()) {
+    Alert& alert =
+        findings.emplace_back(Finding{entry.alert, &state.rule, entry.sequence, 0, entry.restarts})
+            .alert;
+    alert.context.readings = context_.ReadingsFor(alert, entry.sequence);
+  }
+  for (const auto& [key, offender] : state.book.offenders()) {
+    Finding& finding = findings[offender.entry];
+    const Trigger& trigger =
+        state.triggers[static_cast<size_t>(key.first - state.rule.cases.data())];
+    if (finding.alert.resolved) continue;
+    finding.last_offence = std::max(finding.last_offence, trigger.LastOffence(offender.member));
+  }
+  return findings;
+}
+
+}  // namespace trainrules

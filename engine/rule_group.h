@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/alerts/alert_book.h"
+#include "engine/alerts/context_log.h"
+#include "engine/eval/router.h"
+#include "model/report.h"
+
+namespace trainrules {
+
+// An alert, and its place among the samples of its run.
+struct Finding {
+  Alert alert;
+  const Rule* rule = nullptr;
+  uint64_t sequence = 0;      // Of the sample at which it fired.
+  uint64_t last_offence = 0;  // Of the last at which its condition held; 0 once it is over.
+  uint32_t restarts = 0;
+};
+
+// Some of the rules at work on one run. Groups share nothing, so each can have a thread.
+class RuleGroup {
+ public:
+  explicit RuleGroup(std::string run);
+  RuleGroup(const RuleGroup&) = delete;
+  RuleGroup& operator=(const RuleGroup&) = delete;
+
+  // Before the first sample. Rules are numbered in the order in which they are added.
+  void AddRule(const Rule& rule) { rules_.emplace_back(rule, run_); }
+  void Feed(std::span<const Sample> samples);
+  // With `at_end`, nothing waits any longer.
+  void Advance(bool at_end);
+
+  const Router& router() const { return router_; }
+  // Rises whenever a series begins or ceases to offend.
+  uint64_t transitions() const { return transitions_; }
+  RuleOutcome OutcomeOf(size_t rule) const;
+  uint64_t LateRowsOf(size_t rule) const;
+  std::vector<Finding> FindingsOf(size_t rule) const;
+
+ private:
+  struct RuleState {
+    RuleState(const Rule& rule, const std::string& run);
+
+    const Rule& rule;
+    std::vector<Transition> transitions;
+    std::deque<Trigger> triggers;
+    AlertBook book;
+    uint64_t series = 0;
+  };
+
+  void Bind(const Series& series, uint64_t sequence, std::vector<Destination>& destinations);
+
+  std::string run_;
+  std::deque<RuleState> rules_;
+  ContextLog context_;
+  Router router_;
+  uint64_t transitions_ = 0;
+};
+
+}  // namespace trainrules
