@@ -29,6 +29,10 @@ void Gate::AdmitRow(const Row& row, const double* joined, RowTable& released) {
     group.restarts = row.restarts;
   }
   const int64_t step = row.sample.step;
+  // Readings without steps pair up by their count, which one that starts later never catches up.
+  if (step == kNoStep && IsKnown(row.sample.time) && group.released.first == kNoStep) {
+    member.position = std::max(member.position, group.released);
+  }
   member.position = {step, member.position.first == step ? member.position.second + 1 : 1};
 
   const bool late = member.position <= group.released;
