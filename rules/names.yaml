@@ -20,7 +20,27 @@ series:
     of: device
     match: '^(memory used( mi ?b)?|fb|dcgm fi dev fb used)$'
   - {collections: [gpu_memory_total, telemetry], of: device, match: '^memory total( mi ?b)?$'}
+  - {collections: [gpu_memory_free, telemetry], of: device, match: '^(memory free( mi ?b)?|dcgm fi dev fb free)$'}
+  - collections: [gpu_memory_percent, telemetry]  # How full it is. "utilization.memory" is traffic.
+    of: device
+    match: '\bgpu \d+ memory (allocated|usage percentage)$'
   - {collections: [telemetry], of: device}
+  - collections: [io_wait, telemetry]  # Percent of all cores.
+    of: scalar
+    match: '\bio ?wait( (percent(age)?|pct))?$'
+  - collections: [cpu_utilization, telemetry]  # Percent of all cores. W&B's is "cpu", labelled "system".
+    of: scalar
+    match: '\bcpu (util(i[sz]ation)?|usage|percent(age)?|pct)( (percent(age)?|pct))?$|^(cpu system|system cpu)$'
+    unless: '\b(cpu|core) \d+\b|\bproc(ess)?\b'
+  - collections: [host_memory_percent, telemetry]
+    of: scalar
+    match: >-
+      (\b(ram|cpu vm|(host|sys(tem)?|cpu|virtual) mem(ory)?)|^mem(ory)?)(
+      (used|usage|util(i[sz]ation)?))? (percent(age)?|pct)( system)?$|^memory system$
+  - collections: [gpu_memory_allocated, telemetry]  # As a trainer logs it, in any unit.
+    of: scalar
+    match: '\b((gpu|cuda) ?mem(ory)?|vram|mem(ory)? (max )?(allocated|active|reserved))\b'
+    unless: '\b(free|total|available|util\w*|loss)\b'
   - {collections: [telemetry], of: scalar, match: '^(system|sys) '}
   - {collections: [telemetry], of: scalar, match: '^((train|max) )?(mem(ory)?|gb free)$'}
 

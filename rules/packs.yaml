@@ -1,4 +1,15 @@
 # Each pack's rules, by version. `default` means the last version and `default@1` the first.
 # A released version never changes: add a new one instead.
 default:
-  1: [non_finite, vanishing_gradient, low_gpu_utilization]
+  1: [non_finite, vanishing_gradient, low_gpu_utilization,
+      cpu_bottleneck, io_bottleneck, load_balancing, host_memory_leak, gpu_memory_increase,
+      batch_size, step_outlier, precision_overflow]
+llm:
+  1: [attention_logit_growth, precision_underflow, router_collapse, suspected_corruption,
+      weight_update_ratio]
+rl:
+  1: [entropy_collapse, kl_blowup]
+xgboost:
+  1: [tree_depth, feature_importance_overweight]
+data:
+  1: [class_imbalance, confusion, check_input_images, nlp_sequence_ratio]

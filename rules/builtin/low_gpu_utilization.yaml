@@ -3,7 +3,7 @@ description: >
   A GPU that a job holds is underused, busy only in bursts, or idle, for minutes on end.
 needs: >
   Log the GPUs into the run's folder, for three minutes or more: nvidia-smi
-  --query-gpu=timestamp,index,utilization.gpu,memory.used --format=csv -l 1 > gpu.csv
+  --query-gpu=timestamp,index,utilization.gpu,memory.used,memory.total --format=csv -l 1 > gpu.csv
 look_alikes: >
   Start-up, evaluation and checkpoints leave a GPU idle for a while. A node can have GPUs that the
   job does not use, and the log can go on after the job has ended. A MIG device reports no
@@ -55,3 +55,4 @@ advice: >-
   move decoding out of the loop. Otherwise use larger batches, and remove .item() and .cpu() calls
   from each step. If it does nothing at all, check that the job has not hung or fallen back to the
   CPU.
+caused_by: [io_bottleneck, cpu_bottleneck]

@@ -68,6 +68,19 @@ TEST(Names, PlaceTheScalarsOfCommonTrainers) {
       Kind::kScalar);
 }
 
+TEST(Names, PlaceReadingsOfTheHost) {
+  ExpectPlaces(
+      {{"cpu_utilization",
+        {"cpu_percent", "system/cpu_utilization_percentage", "perf/cpu_util_percent"}},
+       {"io_wait", {"iowait_percent", "system/cpu_iowait"}},
+       {"host_memory_percent",
+        {"ram_percent", "memory_percent", "system/system_memory_usage_percentage",
+         "perf/ram_util_percent", "cpu_vm_percent"}},
+       {"gpu_memory_allocated", {"GPU_mem", "cuda_memory_gb", "memory/max_active(GiB)"}},
+       {"telemetry", {"system/system_memory_usage_megabytes", "system/cpu.3.cpu_percent"}}},
+      Kind::kScalar);
+}
+
 TEST(Names, PlaceTensorsAndHistograms) {
   ExpectPlaces(
       {{"gradients",
