@@ -13,3 +13,13 @@ xgboost:
   1: [tree_depth, feature_importance_overweight]
 data:
   1: [class_imbalance, confusion, check_input_images, nlp_sequence_ratio]
+sagemaker:
+  1: [sagemaker/vanishing_gradient, sagemaker/exploding_tensor, sagemaker/all_zero,
+      sagemaker/unchanged_tensor, sagemaker/dead_relu, sagemaker/saturated_activation,
+      sagemaker/poor_weight_initialization, sagemaker/weight_update_ratio,
+      sagemaker/tensor_variance, sagemaker/loss_not_decreasing, sagemaker/overfit,
+      sagemaker/overtraining, sagemaker/class_imbalance, sagemaker/confusion,
+      sagemaker/check_input_images, sagemaker/nlp_sequence_ratio, sagemaker/tree_depth,
+      sagemaker/feature_importance_overweight, sagemaker/low_gpu_utilization, sagemaker/batch_size,
+      sagemaker/cpu_bottleneck, sagemaker/io_bottleneck, sagemaker/gpu_memory_increase,
+      sagemaker/load_balancing, sagemaker/step_outlier]
