@@ -63,7 +63,8 @@ trainrules_layer(engine USES model LIBRARIES Boost::regex Eigen3::Eigen)
 set_source_files_properties(engine/language/operations.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
 trainrules_layer(outputs USES model)
-trainrules_layer(cli USES readers engine outputs LIBRARIES Boost::program_options PkgConfig::yaml)
+trainrules_layer(cli USES readers engine outputs
+  LIBRARIES Boost::program_options PkgConfig::yaml simdjson::simdjson)
 
 include(cmake/embed.cmake)
 trainrules_embed(trainrules_cli ${PROJECT_SOURCE_DIR}/rules)

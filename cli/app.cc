@@ -12,8 +12,8 @@ namespace trainrules {
 namespace {
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),   InspectCommand(), DumpCommand(), QueryCommand(),
-          CheckCommand(), TestCommand(),    ListCommand(), ExplainCommand()};
+  return {RunCommand(),  InspectCommand(), DumpCommand(), QueryCommand(),  CheckCommand(),
+          TestCommand(), ImportCommand(),  ListCommand(), ExplainCommand()};
 }
 
 std::string Overview(const std::vector<Command>& commands) {
@@ -21,7 +21,7 @@ std::string Overview(const std::vector<Command>& commands) {
       "trainrules finds silent failures in what training jobs save.\n\n"
       "Usage: rules COMMAND [OPTION]... [ARGUMENT]...\n\nCommands:\n";
   for (const Command& command : commands) {
-    help += fmt::format("  {:<22}{}\n", command.name + " " + command.operands, command.summary);
+    help += fmt::format("  {:<24}{}\n", command.name + " " + command.operands, command.summary);
   }
   return help +
          "\nA TARGET is a YAML config, or files and folders of data. With data and no config, the\n"

@@ -63,6 +63,7 @@ Command DumpCommand();
 Command QueryCommand();
 Command CheckCommand();
 Command TestCommand();
+Command ImportCommand();
 Command ListCommand();
 Command ExplainCommand();
 

@@ -16,10 +16,6 @@ std::string_view EmbeddedText(const std::string& path) {
   return file == EmbeddedFiles().end() ? "" : file->text;
 }
 
-Yaml LoadEmbedded(const std::string& path, Origins& origins) {
-  return ParseYaml("rules/" + path, EmbeddedText(path), origins);
-}
-
 // Long patterns are folded over lines, which leaves a space after the `|` that ends each.
 Pattern ReadPattern(const Yaml& yaml) {
   SourceText source = yaml.Scalar();
@@ -56,6 +52,10 @@ NameTable::Entry ReadNameEntry(const Yaml& yaml) {
 }
 
 }  // namespace
+
+Yaml LoadEmbedded(const std::string& path, Origins& origins) {
+  return ParseYaml("rules/" + path, EmbeddedText(path), origins);
+}
 
 std::vector<std::string> BuiltinRuleNames() {
   std::vector<std::string> names;

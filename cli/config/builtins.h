@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/config/origins.h"
+#include "cli/config/yaml.h"
 #include "engine/names.h"
 #include "engine/rule_spec.h"
 
@@ -19,6 +20,9 @@ struct Pack {
   // The rules of version 1, 2 and so on. A released version never changes.
   std::vector<std::vector<std::string>> versions;
 };
+
+// `path` is below rules/.
+Yaml LoadEmbedded(const std::string& path, Origins& origins);
 
 std::vector<std::string> BuiltinRuleNames();
 // `name` must be one of those.
