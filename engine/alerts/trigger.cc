@@ -143,6 +143,10 @@ Coverage Trigger::coverage() const {
   for (const auto& [id, known] : inputs_) {
     (known ? coverage.known_inputs : coverage.unknown_inputs).push_back(InputName(case_.query, id));
   }
+  // One series can be read in several ways.
+  std::erase_if(coverage.unknown_inputs, [&](const std::string& name) {
+    return std::ranges::count(coverage.known_inputs, name) > 0;
+  });
   return coverage;
 }
 

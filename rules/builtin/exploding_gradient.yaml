@@ -8,6 +8,7 @@ needs: >
 look_alikes: >
   Gradients grow as a model leaves its first plateau, and vary widely with tiny batches. Neither
   alerts. A norm from after clipping hides an explosion.
+caused_by: [attention_logit_growth, router_collapse, suspected_corruption]
 params:
   factor:
     default: 10
@@ -41,12 +42,12 @@ cases:
       high: excess > log(factor) and excess > sigmas * std(earlier, latest(1/2))
       often: high and count(high, 10, at_least=1) >= 3
     unless_run_has: {collection: [rewards, policy_losses, adversarial_losses]}
-    when: often and coalesce(loss_suffers, excess > 2 * log(factor))
+    when: if(often, coalesce(loss_suffers, excess > 2 * log(factor)), false)
     onset: excess > log(factor) / 2
 
   - select: *whole_model
     let: *often_high
-    when: often and not coalesce(loss_suffers, false) and not coalesce(loss_rise <= 0, false)
+    when: if(often, not coalesce(loss_suffers, false) and not coalesce(loss_rise <= 0, false), false)
     onset: excess > log(factor) / 2
     severity: info
 
@@ -56,6 +57,6 @@ cases:
     let:
       usual: mean(previous(log(size)), so_far, at_least=3)
       excess: log(size) - usual
-    when: excess > 1.5 * log(factor) and coalesce(loss_suffers, excess > 3 * log(factor))
+    when: if(excess > 1.5 * log(factor), coalesce(loss_suffers, excess > 3 * log(factor)), false)
     onset: excess > log(factor) / 2
     for: 2

@@ -22,7 +22,7 @@ select:
 let:
   size: coalesce(rms, abs_mean, l2, abs_max)
   early: max(if(size > 0, size), first 2)
-when: size > threshold and size > factor * early
+when: if(size > threshold, size > factor * early, false)
 onset: size > sqrt(factor) * early
 show: size
 for: 2

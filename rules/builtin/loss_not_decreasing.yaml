@@ -65,7 +65,7 @@ cases:
         noise * sqrt(2 / points) < least_fall * if(coalesce(count(eval.value, so_far) >= 5, false), 3, 1)
       stuck: if(learned or fell, false, if(had_time and would_show and recent != 0, true))
     # A part of a loss may stand still while the others fall.
-    when: stuck and all(coalesce(stuck, false) across layers)
+    when: if(stuck, all(coalesce(stuck, false) across layers), false)
     onset: not learned or not known(learned)
     message: >-
       {name} has not fallen: it began at {mean(value, first 10):.4g} and averages {recent:.4g} after

@@ -47,6 +47,17 @@ TEST(Builtins, EachHaveAFiringCaseANearMissAndTheirDescriptions) {
   }
 }
 
+TEST(Builtins, ThoseThatNeedHistoryDoNotPassTwoPoints) {
+  Scenario run;
+  for (const char* name : {"loss", "val_loss", "grad_norm", "step_time"})
+    run.AddAll({name}, {2, 2});
+  std::vector<std::string> passed;
+  for (const RuleOutcome& rule : run.Result().rules) {
+    if (rule.status != RuleOutcome::Status::kNoData) passed.push_back(rule.name);
+  }
+  EXPECT_THAT(passed, ElementsAre("non_finite", "vanishing_gradient", "all_zero"));
+}
+
 TEST(Builtins, TheReferenceIsUpToDate) {
   EXPECT_TRUE(Cli({"list", "--format", "markdown"}).out == ReadFile(ProjectPath("docs/rules.md")))
       << "run: build/bin/rules list --format markdown > docs/rules.md";
