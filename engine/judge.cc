@@ -45,8 +45,8 @@ uint64_t Judge::transitions() const {
 }
 
 Judgement Judge::SoFar() const {
-  const Router& router = groups_.front().router();
-  Judgement result{{run_, router.series().size(), router.sample_count(), router.HighestStep()}};
+  Judgement result{
+      {run_, router().series().size(), router().sample_count(), router().HighestStep()}};
   for (Finding& finding : Findings()) result.alerts.push_back(std::move(finding.alert));
   for (size_t i = 0; i < rules_.size(); ++i) {
     const RuleOutcome& outcome =

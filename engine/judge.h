@@ -40,8 +40,7 @@ class Judge {
   std::vector<Finding> Findings() const;
   // Rises whenever a series begins or ceases to offend.
   uint64_t transitions() const;
-  uint64_t sample_count() const { return groups_.front().router().sample_count(); }
-  uint32_t restarts() const { return groups_.front().router().restarts(); }
+  const Router& router() const { return groups_.front().router(); }
 
  private:
   const RuleGroup& GroupOf(size_t rule) const { return groups_[rule % groups_.size()]; }

@@ -14,9 +14,6 @@ namespace trainrules {
 // The collection of series that nothing else places.
 inline constexpr std::string_view kOtherCollection = "other";
 
-// That of the series which a watcher's clock makes, and no file holds.
-inline constexpr std::string_view kClockCollection = "clock";
-
 // A name as lower-case words between single spaces: "fc1.weight/Grad" is "fc1 weight grad".
 std::string NameAsWords(std::string_view name);
 

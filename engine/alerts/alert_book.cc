@@ -1,7 +1,5 @@
 #include "engine/alerts/alert_book.h"
 
-#include "engine/names.h"
-
 namespace trainrules {
 
 void AlertBook::Apply(Transition transition) {
@@ -33,12 +31,8 @@ size_t AlertBook::FindOrOpen(Transition& transition) {
   if (!open_.empty() && open_.begin()->first >= severity) return open_.begin()->second;
 
   const Row& row = transition.row;
-  // A replay does not bring back what the clock raised, so those episodes cannot be counted.
-  const uint64_t episode =
-      row.sample.series->In(kClockCollection)
-          ? 3 * static_cast<uint64_t>(row.sample.step) + static_cast<uint64_t>(severity)
-          : episodes_[row.restarts]++;
-  entries_.push_back({{.id = AlertId(run_, rule_, row.restarts, episode),
+
+  entries_.push_back({{.id = AlertId(run_, rule_, row.restarts, episodes_[row.restarts]++),
                        .rule = rule_,
                        .run = run_,
                        .severity = severity,

@@ -11,7 +11,10 @@ void Router::Route(std::span<const Sample> samples) {
     Path& path = paths_[index];
     const bool rewinds = sample.step < path.step;
     // When a job restarts, each of its series goes back; only the first of them counts.
-    if (rewinds && path.restarts == restarts_) ++restarts_;
+    if (rewinds && path.restarts == restarts_) {
+      ++restarts_;
+      restarted_at_ = sequence_ + 1;
+    }
     path.restarts = restarts_;
     path.step = sample.step;
     ++sequence_;

@@ -25,6 +25,7 @@ class Router {
   const std::vector<const Series*>& series() const { return series_; }
   uint64_t sample_count() const { return sequence_; }
   uint32_t restarts() const { return restarts_; }
+  uint64_t restarted_at() const { return restarted_at_; }  // The latest restart's sequence.
   int64_t HighestStep() const;
 
  private:
@@ -42,6 +43,7 @@ class Router {
   std::vector<const Series*> series_;
   uint64_t sequence_ = 0;
   uint32_t restarts_ = 0;
+  uint64_t restarted_at_ = 0;
 };
 
 }  // namespace trainrules

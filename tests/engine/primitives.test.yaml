@@ -3,7 +3,7 @@ packs: []
 rules:
   - name: elements
     select: {name: x}
-    when: known(mean(element across elements))
+    when: mean(element across elements) >= 0
     message: >-
       {share(element < 30 across elements):.1f} {quantile(element across elements, 0.5):.0f}
       {max(element_high - element_low across elements):.1f} {distinct(element across elements) > 99}
@@ -15,7 +15,7 @@ rules:
   - name: units
     select: {name: x}
     params: {axis: 0}
-    when: known(max(unit_mean(axis) across units))
+    when: max(unit_mean(axis) across units) >= 0
     message: >-
       {count(unit_mean(axis) across units)} {max(unit_mean(axis) across units)}
       {sum(unit_share(0, 3, axis) across units)}
