@@ -25,6 +25,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options regex)
 find_package(Eigen3 CONFIG REQUIRED)
+find_package(FastFloat CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
@@ -56,7 +57,7 @@ endfunction()
 trainrules_layer(model)
 trainrules_layer(readers USES model
   LIBRARIES Boost::regex PkgConfig::highway PkgConfig::isal PkgConfig::sqlite simdjson::simdjson
-            Threads::Threads)
+            FastFloat::fast_float Threads::Threads)
 target_include_directories(trainrules_readers SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 trainrules_layer(engine USES model LIBRARIES Boost::regex Eigen3::Eigen)
 # The rule engine's inner loops are worth vectorising.

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cstdlib>
 #include <string>
 
 #include "model/text.h"
 #include "model/unknown.h"
+#include "readers/text/number.h"
 
 namespace trainrules::console {
 namespace {
@@ -56,11 +55,8 @@ size_t ReadFinite(std::string_view text, size_t start, Number& number) {
     std::ranges::remove_copy(digits, std::back_inserter(ungrouped), ',');
     digits = ungrouped;
   }
-  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), number.value);
-  if (result.ec == std::errc::result_out_of_range) {
-    number.value = std::strtod(std::string(digits).c_str(), nullptr);
-  }
-  return result.ec == std::errc::invalid_argument ? 0 : end;
+  number.value = PlainNumber(digits);
+  return IsKnown(number.value) ? end : 0;
 }
 
 }  // namespace

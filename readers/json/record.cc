@@ -9,6 +9,7 @@
 #include "model/text.h"
 #include "readers/tables/row_reader.h"
 #include "readers/text/encoding.h"
+#include "readers/text/number.h"
 
 namespace trainrules::json {
 namespace {
@@ -135,7 +136,7 @@ inline bool Record::ParseValue(std::string_view name, int depth) {
     ++at_;
     is_whole = ParseString(cell.text);
     cell.text = Trim(cell.text);
-    cell.number = tables::PlainNumber(cell.text);
+    cell.number = PlainNumber(cell.text);
   } else if (*at_ == '[') {
     is_whole = SkipList(depth);
     cell.text = {start, at_};
@@ -146,14 +147,13 @@ inline bool Record::ParseValue(std::string_view name, int depth) {
   return is_whole;
 }
 
-// Python writes NaN, Infinity and -Infinity bare, which from_chars reads.
+// Python writes NaN, Infinity and -Infinity bare.
 inline bool Record::ParseWord(tables::Cell& cell) {
   double number = 0;
-  const auto result = std::from_chars(at_, end_, number);
-  if (result.ec == std::errc() && result.ptr != end_ && EndsWord(*result.ptr)) {
-    cell.text = {at_, result.ptr};
-    cell.number = FromData(number);
-    at_ = result.ptr;
+  const char* const number_end = ParseNumberAt(at_, end_, number);
+  if (number_end != nullptr && number_end != end_ && EndsWord(*number_end)) {
+    cell = {{at_, number_end}, number};
+    at_ = number_end;
     return true;
   }
   const std::string_view word(at_, std::find_if(at_, end_, EndsWord));
@@ -161,10 +161,7 @@ inline bool Record::ParseWord(tables::Cell& cell) {
     at_ = end_;
     return false;
   }
-  if (word != "null" && word != "true" && word != "false") {
-    cell = {word, tables::PlainNumber(word)};
-    if (!IsKnown(cell.number)) return Fail("a value");
-  }
+  if (word != "null" && word != "true" && word != "false") return Fail("a value");
   at_ += word.size();
   return true;
 }

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cstdlib>
 #include <string>
 
 #include "model/text.h"
+#include "readers/text/number.h"
 
 namespace trainrules::tables {
 namespace {
@@ -22,11 +21,9 @@ bool IsMissing(std::string_view text) {
 
 // Leaves the number of "tensor(0.5, device='cuda:0')", "np.float32(0.5)" or "[0.5]".
 std::string_view Unwrap(std::string_view text) {
-  for (const std::string_view opening : {"tensor(", "tf.Tensor(", "np.float32(", "np.float64("}) {
-    if (text.starts_with(opening) && text.ends_with(')')) {
-      text.remove_prefix(opening.size());
-      text = text.substr(0, text.find_first_of(",)"));
-    }
+  if (const size_t opening = NumberWrapperLength(text); opening > 0 && text.ends_with(')')) {
+    text.remove_prefix(opening);
+    text = text.substr(0, text.find_first_of(",)"));
   }
   if (text.starts_with('[') && text.ends_with(']') && text.find(',') == kNowhere) {
     text = Trim(text.substr(1, text.size() - 2));
@@ -96,17 +93,6 @@ Readings ReadBothWays(std::string_view text) {
 }
 
 }  // namespace
-
-double PlainNumber(std::string_view text) {
-  double number = 0;
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (result.ec == std::errc::invalid_argument || result.ptr != text.data() + text.size()) {
-    return kUnknown;
-  }
-  // Out of range: strtod tells infinity from zero.
-  return result.ec == std::errc() ? FromData(number)
-                                  : std::strtod(std::string(text).c_str(), nullptr);
-}
 
 void Notation::Learn(std::span<Cell> cells, char separator) {
   if (saw_point_ && !saw_comma_) return;

@@ -14,9 +14,6 @@ struct Cell {
   double number = kUnknown;  // Known if the text is a number as programs print them.
 };
 
-// The number that all of `text` is, NaN and infinities included, or unknown.
-double PlainNumber(std::string_view text);
-
 // Reads numbers as people and spreadsheets write them too: "1.234,5", "93%", "tensor(0.5)".
 // What "1,234" means is learnt from the file's other numbers.
 class Notation {

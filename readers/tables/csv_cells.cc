@@ -1,11 +1,11 @@
 #include "readers/tables/csv_cells.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "model/text.h"
 #include "readers/tables/column_names.h"
 #include "readers/tables/row_reader.h"
+#include "readers/text/number.h"
 
 namespace trainrules::tables {
 
@@ -22,12 +22,10 @@ bool CsvCells::Split(std::string_view row) {
     Cell& cell = cells_.emplace_back();
     at = SkipPadding(at, end);
     if (at != end && *at != separator_) {
-      double number = 0;
-      const auto result = std::from_chars(at, end, number);
-      if (result.ec == std::errc() && (result.ptr == end || *result.ptr == separator_)) {
-        cell.text = {at, result.ptr};
-        cell.number = FromData(number);
-        at = result.ptr;
+      const char* const number_end = ParseNumberAt(at, end, cell.number);
+      if (number_end != nullptr && (number_end == end || *number_end == separator_)) {
+        cell.text = {at, number_end};
+        at = number_end;
       } else {
         at = TakeText(at, end, cell);
         if (at == nullptr) return false;

@@ -59,6 +59,9 @@ void RowReader::SetColumns(std::span<const std::string_view> names) {
     if (columns_.back()->meaning.role != Role::kMeasure) special_.push_back(columns_.size() - 1);
   }
   taken_.assign(columns_.size(), 0);
+  has_only_axes_ =
+      std::ranges::all_of(special_, [this](size_t i) { return columns_[i]->meaning.is_axis(); });
+  group_ = nullptr;
 }
 
 double RowReader::NumberIn(const Cell& cell) const {
@@ -70,9 +73,9 @@ void RowReader::Read(std::span<const Cell> cells, Position position, Batch& batc
   for (const size_t i : special_) taken_[i] = columns_[i]->meaning.role == Role::kIdentifier;
   const std::optional<int64_t> step = TakeStep(cells, batch);
   if (!step || (spec_.needs_step && axis_ == nullptr)) return;
-  const double time = TakeTime(cells, batch);
-  TakeGroup(cells);
-  const bool is_long = TakeNamedValue(cells, *step, time, batch);
+  const double time = has_only_axes_ ? kUnknown : TakeTime(cells, batch);
+  if (!has_only_axes_ || group_ == nullptr) TakeGroup(cells);
+  const bool is_long = !has_only_axes_ && TakeNamedValue(cells, *step, time, batch);
   for (size_t i = 0; i < cells.size(); ++i) {
     Column& column = *columns_[i];
     if (taken_[i] != 0 || (is_long && column.meaning.is_axis())) continue;

@@ -96,6 +96,7 @@ class RowReader {
   std::map<std::string, Column, std::less<>> known_;
   std::vector<Column*> columns_;
   std::vector<size_t> special_;  // The columns that are more than a measure.
+  bool has_only_axes_ = false;   // Among those. Most logs do, and their rows need less work.
   std::vector<uint8_t> taken_;   // By column: whether this row's cell has served otherwise.
   std::set<Group> groups_;
   const Group* group_ = nullptr;

@@ -3,10 +3,10 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "model/text.h"
 #include "model/unknown.h"
+#include "readers/text/number.h"
 #include "readers/tfevents/wire.h"
 
 namespace trainrules::wandb {
@@ -30,10 +30,8 @@ std::optional<double> ParseNumber(std::string_view json) {
   if (json == R"("NaN")" || json == R"("Infinity")" || json == R"("-Infinity")") {
     json = json.substr(1, json.size() - 2);
   }
-  double number = 0;
-  const auto [end, error] = std::from_chars(json.data(), json.data() + json.size(), number);
-  if (error != std::errc() || end != json.data() + json.size()) return std::nullopt;
-  return FromData(number);
+  const double number = PlainNumber(json);
+  return IsKnown(number) ? std::optional(number) : std::nullopt;
 }
 
 bool IsOtherJson(std::string_view json) {

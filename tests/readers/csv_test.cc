@@ -36,6 +36,11 @@ TEST_F(Csv, LightningLeavesCellsEmpty) {
   EXPECT_THAT(AlertsOf(RunJson(log)), ElementsAre("non_finite@99"));
 }
 
+TEST_F(Csv, NumbersPastTheRangeOfADoubleAreInfiniteOrZero) {
+  EXPECT_THAT(PointsOf(Log("step,loss\n1,1e999\n2,-1e999\n3,1e-999\n4,array(0.5)\n")),
+              ElementsAre("loss@1=inf", "loss@2=-inf", "loss@3=0", "loss@4=0.5"));
+}
+
 TEST_F(Csv, KerasHasOnlyEpochsAndWritesNa) {
   const std::string log = Log("epoch,loss,val_loss\r\n0,2,NA\r\n1,1,1.5\r\n", "training.log");
   EXPECT_THAT(PointsOf(log), ElementsAre("loss@0=2", "loss@1=1", "val_loss@1=1.5"));
