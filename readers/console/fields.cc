@@ -5,6 +5,7 @@
 
 #include "model/text.h"
 #include "model/unknown.h"
+#include "readers/text/number.h"
 
 namespace trainrules::console {
 namespace {
@@ -72,6 +73,8 @@ class Splitter {
     for (;; ++end) {
       const char c = Peek(end);
       if (IsWordCharacter(c)) continue;
+      // LightGBM prints "valid_0's l2".
+      if (c == '\'' && Peek(end + 1) == 's' && Peek(end + 2) == ' ') continue;
       const bool joins = c == '/' || c == '.' || c == '-' || c == '@';
       if (!joins || !IsWordCharacter(Peek(end + 1))) break;
     }
@@ -99,8 +102,10 @@ class Splitter {
     size_t end = word.size();
     while (!EndsPhrase(word) && Peek(end) == ' ') {
       const std::string_view next = WordAt(end + 1);
-      if (next.empty() || next == "is" || EndsPhrase(next) || IsNonFiniteValue(end + 1, word))
+      if (next.empty() || next == "is" || EndsPhrase(next) || IsNonFiniteValue(end + 1, word) ||
+          NumberWrapperLength(rest_.substr(end + 1)) > 0) {
         break;
+      }
       word = next;
       end += 1 + word.size();
     }
@@ -133,7 +138,7 @@ class Splitter {
   Link ReadLink(std::string_view key) {
     const bool spaced = Peek() == ' ';
     SkipSpaces();
-    if (Skip(":")) return Link::kColon;
+    if (Skip(":") || Skip("\uFF1A")) return Link::kColon;
     if (Skip("=")) return spaced ? Link::kAssignment : Link::kEquals;
     // "Loss is nan" states a value; "if loss is nan" and longer sentences do not.
     if (spaced && Skip("is ") && (key.starts_with("if ") || std::ranges::count(key, ' ') > 1)) {
@@ -174,17 +179,29 @@ class Splitter {
     if (rest_.starts_with(" * ") || rest_.starts_with(" + ")) fields_.has_code = true;
     SkipSpacedUnit(*field.number);
     fields_.list.push_back(field);
+    if (link == Link::kSpace && field.number->is_integer) ReadValueAfterCounter(key);
+  }
+
+  // "Loss at step 30: 0.5"
+  void ReadValueAfterCounter(std::string_view counter) {
+    if (Peek() != ':' || fields_.list.size() < 2) return;
+    const std::string_view subject = fields_.list[fields_.list.size() - 2].key;
+    if (subject.empty() ||
+        !IsAmong({subject.data() + subject.size(), counter.data()}, {" at ", " after "})) {
+      return;
+    }
+    rest_.remove_prefix(1);
+    SkipSpaces();
+    Field field{.key = subject, .link = Link::kColon};
+    if (ReadNumber(field) && fields_.list.size() < Fields::kMost) fields_.list.push_back(field);
   }
 
   bool SkipWrapper() {
-    if (!IsLetter(Peek())) return false;
-    for (const std::string_view wrapper :
-         {"tensor(", "np.float32(", "np.float64(", "array(", "Array(", "tf.Tensor("}) {
-      if (!Skip(wrapper)) continue;
-      Skip("[");
-      return true;
-    }
-    return false;
+    const size_t length = IsLetter(Peek()) ? NumberWrapperLength(rest_) : 0;
+    if (length == 0) return false;
+    rest_.remove_prefix(length);
+    Skip("[");
+    return true;
   }
 
   bool ReadNumber(Field& field) {

@@ -125,7 +125,7 @@ Finding SearchForMetrics(Candidate& file) {
   }
   const bool expected = file.named() || IsNamedLikeLog(file);
   const uint64_t limit = file.named() ? UINT64_MAX : (expected ? 64 << 20 : 256 << 10);
-  const Encoding encoding = ReadByteOrderMark(file.head()).encoding;
+  const ByteOrderMark mark = ReadByteOrderMark(file.head());
   const auto content = file.Content();
   std::string text;
   for (uint64_t searched = 0; searched < limit; searched += kBlockBytes) {
@@ -136,10 +136,11 @@ Finding SearchForMetrics(Candidate& file) {
     } catch (const ReadError&) {
       // What came before the damage decides, and the reader reports the damage.
     }
-    if (encoding == Encoding::kUtf8) {
+    if (searched == 0) block.erase(0, mark.length);
+    if (mark.encoding == Encoding::kUtf8) {
       text += block;
     } else {
-      AppendUtf16(block, encoding, text);
+      AppendUtf16(block, mark.encoding, text);
     }
     const size_t whole =
         at_end || text.size() > kLongestLine ? text.size() : text.find_last_of("\r\n") + 1;

@@ -103,6 +103,16 @@ INSTANTIATE_TEST_SUITE_P(
         Example{"SlurmLabelsAndTensors",
                 "0: step=1 loss=tensor(0.625, device='cuda:0')\n1: step=1 loss=-inf\n",
                 "loss/rank_0@1=0.625, loss/rank_1@1=-inf"},
+        Example{"PrintedTensors",
+                "epoch 1 loss tensor(0.625, device='cuda:0', grad_fn=<NllLossBackward0>)\n"
+                "epoch 2 loss tensor(nan, grad_fn=<NllLossBackward0>)\n",
+                "loss@1=0.625, loss@2=nan"},
+        Example{"ValueAfterItsCounter",
+                "Loss at step 10: 0.625\nValidation loss after step 10: nan\nSaved at step 10: 2 "
+                "files\n",
+                "Loss@10=0.625, Validation loss/eval@10=nan"},
+        Example{"LightGbm", "[1]\ttraining's logloss: 0.625\tvalid_1's logloss: 0.75\n",
+                "training's logloss/train@1=0.625, valid_1's logloss/eval@1=0.75"},
         Example{"AdviceAndSourceAreNoReadings",
                 "Namespace(lr=0.1, loss_scale=1.0, resume=None, name='a')\nstep 1 loss 2.5\n"
                 "UserWarning: if loss: nan appears, use fp32\n    loss = 0.5 * (a + b)\n"
@@ -116,6 +126,11 @@ TEST(Console, ANanAlertsAtItsStepWithTheLinesTime) {
                                         "2026-03-01T08:00:30Z step 20 loss nan\n"));
   ASSERT_THAT(AlertsOf(report), ElementsAre("non_finite@20"));
   EXPECT_EQ(report["alerts"][0]["time"].number(), 1772352030);
+}
+
+TEST(Console, FullWidthPunctuationIsRead) {
+  const TempDir dir;
+  EXPECT_EQ(Samples(dir.Write("train.log", "step\uFF1A3\uFF0Closs\uFF1A0.625\n")), "loss@3=0.625");
 }
 
 TEST(Console, ARedrawnBarCountsOnce) {
