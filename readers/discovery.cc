@@ -9,6 +9,7 @@
 #include "model/format.h"
 #include "model/text.h"
 #include "readers/selection.h"
+#include "readers/siblings.h"
 
 namespace trainrules {
 namespace {
@@ -20,6 +21,7 @@ struct FoundFile {
   Claim claim;
   fs::path run_folder;  // Empty where the config names the run.
   std::string run;
+  std::string worker;  // Where the config names it.
 };
 
 bool IsWithin(const fs::path& path, const fs::path& folder) {
@@ -74,6 +76,7 @@ class Finder {
 
   Discovery Finish() {
     if (several_sources_) ForgetSkipsOfReadFiles();
+    SeparateSiblings();
     AttachTelemetry();
     SeparateRunNames();
     std::stable_sort(files_.begin(), files_.end(), [](const FoundFile& a, const FoundFile& b) {
@@ -149,7 +152,7 @@ class Finder {
       run = source.run;
       folder.clear();
     }
-    files_.push_back({std::move(plan), std::move(claim), folder, run});
+    files_.push_back({std::move(plan), std::move(claim), folder, run, source.worker});
   }
 
   // One source skipped them, and another named them.
@@ -163,6 +166,26 @@ class Finder {
     }
     std::erase_if(result_.skipped,
                   [&](const SkippedFile& file) { return read.contains(NormalPath(file.path)); });
+  }
+
+  void SeparateSiblings() {
+    std::map<std::pair<fs::path, std::string>, std::vector<FoundFile*>> runs;
+    for (FoundFile& file : files_) {
+      if (!file.claim.is_told_by_name) continue;
+      runs[{file.run_folder, file.run_folder.empty() ? file.run : ""}].push_back(&file);
+    }
+    for (const auto& [run, files] : runs) {
+      std::vector<NamedLog> logs;
+      for (FoundFile* file : files) logs.push_back({&file->plan, &file->claim});
+      TellSiblingsApart(logs, name_folder_);
+      for (size_t i = 0; i < files.size(); ++i) {
+        FoundFile& file = *files[i];
+        if (!file.worker.empty()) file.plan.origin.worker = file.worker;
+        if (logs[i].experiment.empty() || file.run_folder.empty()) continue;
+        file.run_folder /= logs[i].experiment;
+        file.run = (fs::path(file.run) / logs[i].experiment).lexically_normal();
+      }
+    }
   }
 
   // A GPU log that lies apart from the only run there is belongs to that run.

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -72,6 +73,10 @@ struct Claim {
   int64_t order = 0;
   // Readings of the machine rather than the model, which belong to whichever run was going on.
   bool telemetry = false;
+  // For a log that people name themselves, so that its name may tell its experiment, worker or
+  // mode.
+  bool is_told_by_name = false;
+  std::set<std::string> measures;  // Some of such a log's series, where its start shows them.
   // For a file that holds several runs, in place of `open`: a claim for each run, whose `folder`
   // is the file's path followed by the run's name.
   std::vector<Claim> parts;

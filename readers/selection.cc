@@ -64,7 +64,10 @@ class Selector {
     for (unsearched_ = {root_}; !unsearched_.empty();) {
       const fs::path folder = std::move(unsearched_.back());
       unsearched_.pop_back();
-      Take(WalkPath(folder));
+      Take(WalkPath(folder, [this](const fs::path& inner) {
+        const Standing standing = StandingOf(Relative(inner));
+        return standing.excluded || (standing.left_out && include_.empty());
+      }));
     }
     if (!searched_.empty()) {
       std::ranges::sort(result_.files, [](const SelectedFile& a, const SelectedFile& b) {

@@ -25,6 +25,8 @@ bool NeverHoldsLogs(const std::string& folder) {
 
 class Walker {
  public:
+  explicit Walker(const Prune& prune) : prune_(prune) {}
+
   Walk Run(const fs::path& root) {
     if (IsPipe(root)) return {.files = {{root}}};
     Visit(root, /*named=*/true);
@@ -54,7 +56,7 @@ class Walker {
       Skip(path, "not a regular file");
     } else if (!named && NeverHoldsLogs(path.filename())) {
       Skip(path, "a hidden or tool folder; name it to read it");
-    } else {
+    } else if (named || !prune_ || !prune_(path)) {
       List(path);
     }
   }
@@ -81,6 +83,7 @@ class Walker {
     walk_.skipped.push_back({path.string(), std::move(reason)});
   }
 
+  const Prune& prune_;
   Walk walk_;
   std::set<std::pair<dev_t, ino_t>> seen_;
   std::deque<fs::path> links_;
@@ -88,6 +91,6 @@ class Walker {
 
 }  // namespace
 
-Walk WalkPath(const fs::path& root) { return Walker().Run(root); }
+Walk WalkPath(const fs::path& root, const Prune& prune) { return Walker(prune).Run(root); }
 
 }  // namespace trainrules

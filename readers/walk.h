@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,10 @@ struct Walk {
   std::vector<std::string> failures;
 };
 
+// Says whether to leave a folder out. The caller then lists it as skipped, if it wants to.
+using Prune = std::function<bool(const std::filesystem::path& folder)>;
+
 // Lists `root` or all below it. Links are followed, and each file and folder is visited once.
-Walk WalkPath(const std::filesystem::path& root);
+Walk WalkPath(const std::filesystem::path& root, const Prune& prune = {});
 
 }  // namespace trainrules

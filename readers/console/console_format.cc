@@ -1,5 +1,9 @@
 #include "readers/console/console_format.h"
 
+#include <fmt/core.h>
+
+#include <array>
+
 #include "readers/console/console_reader.h"
 #include "readers/console/probe.h"
 
@@ -15,14 +19,28 @@ Claim ClaimLog(const Candidate& file) {
                 return std::make_unique<console::ConsoleReader>(path, context, origin, source);
               },
           .source = file.path(),
-          .folder = file.absolute().parent_path()};
+          .folder = file.absolute().parent_path(),
+          .is_told_by_name = true};
+}
+
+std::optional<Claim> RefuseOtherCompression(Candidate& file) {
+  constexpr auto kMagic = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"xz", "\3757zXZ"}, {"zstd", "\x28\xB5\x2F\xFD"}, {"bzip2", "BZh"}});
+  for (const auto& [program, magic] : kMagic) {
+    if (!file.head().starts_with(magic)) continue;
+    Claim claim = Claim::Skipped(fmt::format(
+        "compressed with {0}, which is not read; try `{0} -dc FILE | rules run -`", program));
+    if (console::IsNamedLikeLog(file)) claim.note = claim.skip_reason;
+    return claim;
+  }
+  return std::nullopt;
 }
 
 class PatternFormat : public Format {
  public:
   std::string_view name() const override { return "console"; }
   std::string_view description() const override {
-    return "lines that match a source's `pattern`, where the config gives one";
+    return "lines that match --pattern or a source's `pattern`, where one is given";
   }
 
   std::optional<Claim> Recognise(Candidate& file) override {
@@ -50,6 +68,7 @@ class ConsoleFormat : public Format {
       return Claim::Skipped(
           "code or a document, by its name; if it is a log, pipe it to `rules run -`");
     }
+    if (auto refusal = RefuseOtherCompression(file)) return refusal;
     if (!console::MayBeOutput(file)) return std::nullopt;
     if (!file.source().pattern.empty()) return Claim::Skipped("no line matches the pattern");
     if (file.is_pipe()) return ClaimLog(file);
@@ -60,12 +79,20 @@ class ConsoleFormat : public Format {
     }
     if (!console::IsNamedLikeLog(file) || !file.error().empty()) return std::nullopt;
     return Claim::Skipped(
-        "no line holds metrics as 'step 10 loss 0.532' does; a source's `pattern` reads other "
-        "forms");
+        "no line holds metrics as 'step 10 loss 0.532' does; --pattern reads other forms");
   }
 };
 
 }  // namespace
+
+std::string PatternFault(const std::string& pattern) {
+  try {
+    console::MakeLineParser({.pattern = pattern});
+    return "";
+  } catch (const ReadError& error) {
+    return error.what();
+  }
+}
 
 std::unique_ptr<Format> MakePatternFormat() { return std::make_unique<PatternFormat>(); }
 std::unique_ptr<Format> MakeConsoleFormat() { return std::make_unique<ConsoleFormat>(); }

@@ -97,13 +97,10 @@ class JsonLinesFormat : public Format {
       return Claim::Skipped("one JSON object; name it to read it");
     }
     if (auto refusal = survey.Refusal()) return refusal;
-    return Claim{.open =
-                     [spec = survey.Spec(tables::Notation::WithDecimalPoint())](
-                         const ReadContext& context, const Origin& origin) {
-                       return std::make_unique<JsonLinesReader>(spec, context, origin);
-                     },
-                 .source = file.path(),
-                 .folder = file.absolute().parent_path()};
+    return survey.ClaimWith([spec = survey.Spec(tables::Notation::WithDecimalPoint())](
+                                const ReadContext& context, const Origin& origin) {
+      return std::make_unique<JsonLinesReader>(spec, context, origin);
+    });
   }
 };
 

@@ -37,13 +37,10 @@ class JsonListFormat : public Format {
     }
     if (records <= others) return std::nullopt;
     if (auto refusal = survey.Refusal()) return refusal;
-    return Claim{.open =
-                     [spec = survey.Spec(tables::Notation::WithDecimalPoint())](
-                         const ReadContext& context, const Origin& origin) {
-                       return std::make_unique<json::ListReader>(spec, "", context, origin);
-                     },
-                 .source = file.path(),
-                 .folder = file.absolute().parent_path()};
+    return survey.ClaimWith([spec = survey.Spec(tables::Notation::WithDecimalPoint())](
+                                const ReadContext& context, const Origin& origin) {
+      return std::make_unique<json::ListReader>(spec, "", context, origin);
+    });
   }
 };
 

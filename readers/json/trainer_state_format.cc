@@ -155,7 +155,8 @@ class TrainerStateFormat : public Format {
                      },
                  .source = copies->source,
                  .folder = folder,
-                 .order = order};
+                 .order = order,
+                 .is_told_by_name = true};
   }
 
  private:

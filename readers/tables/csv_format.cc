@@ -68,13 +68,10 @@ std::optional<Claim> ClaimTable(Candidate& file, const Head& head, CsvLayout lay
     return std::nullopt;
   }
   if (auto refusal = survey.Refusal()) return refusal;
-  return Claim{
-      .open =
-          [spec = survey.Spec(notation), layout](const ReadContext& context, const Origin& origin) {
-            return std::make_unique<CsvReader>(spec, layout, context, origin);
-          },
-      .source = file.path(),
-      .folder = file.absolute().parent_path()};
+  return survey.ClaimWith(
+      [spec = survey.Spec(notation), layout](const ReadContext& context, const Origin& origin) {
+        return std::make_unique<CsvReader>(spec, layout, context, origin);
+      });
 }
 
 // Without a step column to go by, a header is a row of short names. Lines of a console log have

@@ -36,6 +36,11 @@ void Survey::AddName(std::string_view name) {
   has_step_ = has_step_ || (meaning.is_axis() && !MayBeSetting(name));
   has_value_ = has_value_ || meaning.role == Role::kValue;
   has_wall_time_ = has_wall_time_ || (meaning.role == Role::kTime && Words(name) == "wall time");
+  constexpr size_t kMostMeasures = 100;
+  if ((meaning.role == Role::kMeasure || meaning.role == Role::kValue) && !name.empty() &&
+      measures_.size() < kMostMeasures) {
+    measures_.emplace(name);
+  }
   has_loss_ = has_loss_ || NamesLoss(name);
   // A step column that the user set, or that only trainers write, is proof enough.
   const bool is_telling_step =
@@ -76,6 +81,15 @@ std::optional<Claim> Survey::Refusal() const {
     claim.note = "not read: it has a loss but no step column; name the file, or set `step`";
   }
   return claim;
+}
+
+Claim Survey::ClaimWith(ReaderFactory open) const {
+  return {.open = std::move(open),
+          .source = file_.path(),
+          .folder = file_.absolute().parent_path(),
+          // TensorBoard's export has its run and tag in its name, which the reader takes apart.
+          .is_told_by_name = !has_value_ || !has_wall_time_,
+          .measures = measures_};
 }
 
 TableSpec Survey::Spec(const Notation& notation) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -47,6 +48,7 @@ class Survey {
   // The claim that passes over a file that should not be read.
   std::optional<Claim> Refusal() const;
   TableSpec Spec(const Notation& notation) const;
+  Claim ClaimWith(ReaderFactory open) const;
 
  private:
   static constexpr int kRisesOfAnAxis = 4;
@@ -58,6 +60,7 @@ class Survey {
   bool has_step_ = false;
   bool has_measure_ = false;
   bool has_loss_ = false;
+  std::set<std::string> measures_;
   bool has_value_ = false;
   bool has_wall_time_ = false;
   bool is_cut_ = false;

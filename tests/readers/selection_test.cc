@@ -103,6 +103,21 @@ TEST_F(Project, ExcludeWinsAndListsAFolderOnce) {
   EXPECT_EQ(Cli({"run", dir.path(), "--exclude", "*"}).code, 3);
 }
 
+TEST_F(Project, AnExcludedFolderIsNotEntered) {
+  Faulty("backup");
+  // A walk that met this file under its excluded name would pass over the other.
+  std::filesystem::create_hard_link(dir.path() + "/backup/events.out.tfevents.1",
+                                    dir.path() + "/runs/events.out.tfevents.1");
+  EXPECT_THAT(FaultyRuns({"--exclude", "backup"}), ElementsAre("runs"));
+}
+
+TEST_F(Project, ALogInAnotherCompressionIsNoted) {
+  dir.Write("old.log.xz", "\3757zXZ");
+  dir.Write("data/corpus.zst", "\x28\xB5\x2F\xFD");
+  EXPECT_THAT(Call("run")["problems"].Pluck("message"), ElementsAre(HasSubstr("xz -dc")));
+  EXPECT_THAT(Skipped()["data/corpus.zst"], HasSubstr("zstd"));
+}
+
 TEST_F(Project, FlagsAddToAConfig) {
   Faulty("runs/a");
   Faulty("runs/b");
