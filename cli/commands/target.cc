@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "cli/arguments.h"
 #include "model/text.h"
 #include "outputs/report_text.h"
+#include "readers/console/console_format.h"
 
 namespace trainrules {
 namespace {
@@ -19,6 +21,50 @@ void ApplySourceOptions(const Invocation& invocation, SourceSpec& source) {
   std::ranges::copy(invocation.Values("include"), std::back_inserter(source.include));
   std::ranges::copy(invocation.Values("exclude"), std::back_inserter(source.exclude));
   if (const std::string step = invocation.Value("step"); !step.empty()) source.step = step;
+  if (const std::string pattern = invocation.Value("pattern"); !pattern.empty()) {
+    const std::string fault = PatternFault(pattern);
+    if (!fault.empty()) FailUsage("--pattern cannot be '" + pattern + "'", fault);
+    source.pattern = pattern;
+  }
+}
+
+void WarnOfUnusedOptions(const Invocation& invocation, const std::vector<SourceSpec>& configured,
+                         const std::string& path) {
+  std::vector<std::string> flags;
+  const auto check = [&](const std::string& key, auto member) {
+    const auto is_set = [&](const SourceSpec& source) { return !(source.*member).empty(); };
+    if (std::ranges::any_of(configured, is_set) && invocation.Values(key).empty()) {
+      flags.push_back("--" + key);
+    }
+  };
+  check("step", &SourceSpec::step);
+  check("pattern", &SourceSpec::pattern);
+  check("include", &SourceSpec::include);
+  check("exclude", &SourceSpec::exclude);
+  if (flags.empty()) return;
+  invocation.console.err << "rules: warning: " << Printable(path)
+                         << " is none of the config's sources, so their options do not apply; give "
+                         << Join(flags, ", ") << " if it needs them\n";
+}
+
+// Data on the command line is read as the config's source of that path, or as its only source.
+SourceSpec NamedSource(const Invocation& invocation, const std::vector<SourceSpec>& configured,
+                       const std::string& path) {
+  const auto same = std::ranges::find(configured, NormalPath(path),
+                                      [](const SourceSpec& one) { return NormalPath(one.path); });
+  SourceSpec source;
+  if (same != configured.end()) {
+    source = *same;
+  } else if (configured.size() == 1) {
+    source = configured.front();
+    // These say whose data it is, and not how to read it.
+    source.run.clear();
+    source.worker.clear();
+  } else {
+    WarnOfUnusedOptions(invocation, configured, path);
+  }
+  source.path = path;
+  return source;
 }
 
 Config ConfigFor(const Invocation& invocation, std::span<const std::string> paths) {
@@ -32,8 +78,10 @@ Config ConfigFor(const Invocation& invocation, std::span<const std::string> path
   }
   Config config = names_config ? LoadConfigAndWarn(paths[0], invocation) : ChosenConfig(invocation);
   if (!names_config && !paths.empty()) {
-    config.sources.clear();
-    for (const std::string& path : paths) config.sources.push_back({path});
+    const std::vector<SourceSpec> configured = std::exchange(config.sources, {});
+    for (const std::string& path : paths) {
+      config.sources.push_back(NamedSource(invocation, configured, path));
+    }
   }
   if (config.sources.empty()) {
     throw LanguageError(config.origin, 0, "the config has no 'sources'",
@@ -67,6 +115,7 @@ std::vector<Option> WithTargetOptions(std::vector<Option> own) {
   own.push_back({"include", "GLOB", "Also read these files or folders, as if named", {}, true});
   own.push_back({"exclude", "GLOB", "Skip these files or folders", {}, true});
   own.push_back({"step", "NAME", "The column or key that holds the step"});
+  own.push_back({"pattern", "REGEX", "Read console lines by this expression's named groups"});
   own.push_back({"jobs,j", "N", "Threads that read (default: the cores, up to 16)"});
   return own;
 }
