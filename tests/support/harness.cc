@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 // The part of a file that has arrived.
 class PartialFile : public ByteSource {
  public:
-  PartialFile(std::unique_ptr<ByteSource> whole, uint64_t size)
+  PartialFile(std::shared_ptr<const ByteSource> whole, uint64_t size)
       : whole_(std::move(whole)), size_(size) {}
 
   uint64_t size() const override { return std::min(size_, whole_->size()); }
@@ -31,7 +31,7 @@ class PartialFile : public ByteSource {
   }
 
  private:
-  std::unique_ptr<ByteSource> whole_;
+  std::shared_ptr<const ByteSource> whole_;
   uint64_t size_;
 };
 
@@ -41,25 +41,40 @@ class GrowingStorage : public Storage {
       : most_bytes_(arrival.most_bytes), random_(arrival.seed) {}
 
   std::unique_ptr<ByteSource> Open(const fs::path& path) const override {
-    auto file = LocalStorage().Open(path);
-    if (most_bytes_ == 0) return file;
+    if (most_bytes_ == 0) return LocalStorage().Open(path);
     const std::lock_guard lock(mutex_);
-    return std::make_unique<PartialFile>(std::move(file),
-                                         sizes_[path] += random_() % (most_bytes_ + 1));
+    File& file = files_[path.native()];
+    if (!file.whole) file.whole = LocalStorage().Open(path);
+    return std::make_unique<PartialFile>(file.whole, file.arrived += random_() % (most_bytes_ + 1));
   }
 
  private:
+  struct File {
+    std::shared_ptr<const ByteSource> whole;  // Kept open, as there is a look for every few bytes.
+    uint64_t arrived = 0;
+  };
+
   uint64_t most_bytes_;
   mutable std::mutex mutex_;
   mutable std::mt19937_64 random_;
-  mutable std::map<fs::path, uint64_t> sizes_;
+  mutable std::map<std::string, File> files_;
 };
 
-Config ConfigOf(const std::string& target, Origins& origins) {
-  if (target.ends_with(".yaml")) return LoadConfig(target, origins);
-  Config config = DefaultConfig(origins);
-  config.sources = {{target}};
-  return config;
+// Valid until the next call. Compiling the rules takes longer than most of the readings do.
+const Config& ConfigOf(const std::string& target) {
+  static Origins origins;
+  if (target.ends_with(".yaml")) {
+    static std::string loaded;
+    static Config config;
+    if (std::string wanted = target + ReadFile(target); wanted != loaded) {
+      config = LoadConfig(target, origins);
+      loaded = std::move(wanted);
+    }
+    return config;
+  }
+  static Config defaults = DefaultConfig(origins);
+  defaults.sources = {{target}};
+  return defaults;
 }
 
 }  // namespace
@@ -125,16 +140,14 @@ const Json& RuleOf(const Json& report, std::string_view name) {
 }
 
 std::string ReportWhen(const std::string& target, const Arrival& arrival) {
-  Origins origins;
-  const Config config = ConfigOf(target, origins);
+  const Config& config = ConfigOf(target);
   const GrowingStorage storage(arrival);
   Pipeline pipeline(config, storage, arrival.jobs);
   return ReportAsJson(JudgeRuns(config, pipeline), "");
 }
 
 std::string DumpWhen(const std::string& target, const Arrival& arrival) {
-  Origins origins;
-  const Config config = ConfigOf(target, origins);
+  const Config& config = ConfigOf(target);
   const GrowingStorage storage(arrival);
   Pipeline pipeline(config, storage, arrival.jobs);
   std::string text;
