@@ -8,6 +8,7 @@
 #include "cli/config/yaml.h"
 #include "engine/names.h"
 #include "engine/rule.h"
+#include "outputs/delivery/spec.h"
 #include "readers/discovery.h"
 
 namespace trainrules {
@@ -24,6 +25,7 @@ struct Config {
   std::vector<Rule> rules;
   std::optional<CaseSpec> damaged_input;  // Its severity and advice, unless it is switched off.
   FailOn fail_on = Severity::kWarning;
+  DeliveryConfig delivery;
   std::vector<LanguageError> warnings;
   size_t origin = 0;  // Of the whole file.
 };
