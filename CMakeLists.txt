@@ -27,6 +27,8 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options regex)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+# For its headers alone: the library is loaded on first use.
+pkg_check_modules(curl REQUIRED libcurl>=7.69)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
@@ -62,7 +64,9 @@ trainrules_layer(engine USES model LIBRARIES Boost::regex Eigen3::Eigen)
 # The rule engine's inner loops are worth vectorising.
 set_source_files_properties(engine/language/operations.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
-trainrules_layer(outputs USES model)
+trainrules_layer(outputs USES model
+  LIBRARIES Boost::headers PkgConfig::sqlite Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(trainrules_outputs SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
 trainrules_layer(cli USES readers engine outputs LIBRARIES Boost::program_options PkgConfig::yaml)
 
 include(cmake/embed.cmake)

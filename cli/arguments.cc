@@ -20,7 +20,11 @@ std::vector<po::option> Split(const Command& command, std::span<const std::strin
   known.add_options()("help,h", "");
   std::vector<std::string> names;
   for (const Option& option : command.options) {
-    known.add_options()(option.name.c_str(), po::value<std::string>());
+    if (option.value_name.empty()) {
+      known.add_options()(option.name.c_str(), "");
+    } else {
+      known.add_options()(option.name.c_str(), po::value<std::string>());
+    }
     names.push_back("--" + LongName(option));
   }
   try {

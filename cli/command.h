@@ -26,8 +26,8 @@ struct Console {
 };
 
 struct Option {
-  std::string name;  // Without dashes; a short form follows a comma: "jobs,j".
-  std::string value_name;
+  std::string name;        // Without dashes; a short form follows a comma: "jobs,j".
+  std::string value_name;  // Empty for a flag.
   std::string help;
   std::vector<std::string> choices;  // If there are any, the value must be one of them.
   bool repeats = false;
@@ -43,6 +43,7 @@ struct Invocation {
   // An option's value, or "" if it was not given.
   std::string Value(const std::string& option) const;
   std::vector<std::string> Values(const std::string& option) const;
+  bool Has(const std::string& flag) const { return options.contains(flag); }
 };
 
 // `run` may throw UsageError or LanguageError.

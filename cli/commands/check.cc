@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "cli/commands/sending.h"
 #include "cli/commands/target.h"
 #include "model/format.h"
 #include "model/text.h"
@@ -20,13 +21,19 @@ ExitCode Check(const Invocation& invocation) {
       console.err << "rules: warning: " << Printable(source.path.string()) << " does not exist\n";
     }
   }
+  WarnOfUnusableSettings(config, console);
+  const bool sends_tests = invocation.Has("send-test");
+  if (sends_tests && config.delivery.outputs.empty()) {
+    throw LanguageError(config.origin, 0, "the config has no 'outputs' to test",
+                        "for example: outputs: [{slack: \"${SLACK_WEBHOOK}\"}]");
+  }
   std::vector<std::string> names;
   names.reserve(config.rules.size());
   for (const Rule& rule : config.rules) names.push_back(rule.spec.name);
   console.out << fmt::format(
       "{} is valid: {}, {}{}\n", Printable(path), FormatCount(config.sources.size(), "source"),
       FormatCount(names.size(), "rule"), names.empty() ? "" : " (" + Join(names, ", ") + ")");
-  return kExitPassed;
+  return !sends_tests || SendTests(config, console) ? kExitPassed : kExitAlert;
 }
 
 }  // namespace
@@ -38,7 +45,7 @@ Command CheckCommand() {
           1,
           "Validate a config",
           "It is parsed, and every expression and message is type-checked. No data is read.",
-          {},
+          {{"send-test", "", "Send a test alert to each output; exit status 1 if one fails"}},
           Check};
 }
 

@@ -1,3 +1,4 @@
+#include "cli/commands/sending.h"
 #include "cli/commands/target.h"
 #include "cli/config/embedded.h"
 #include "cli/judging.h"
@@ -25,6 +26,7 @@ ExitCode Run(const Invocation& invocation) {
   } else {
     console.out << ReportAsText(report, console.out_terminal);
   }
+  DeliverAlerts(target.config(), report.alerts, console);
   if (report.verdict == Verdict::kFailed) return kExitAlert;
   return report.verdict == Verdict::kPassed ? kExitPassed : kExitNotJudged;
 }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "cli/config/builtins.h"
+#include "cli/config/delivery.h"
 #include "cli/config/rule_set.h"
 #include "cli/config/yaml_file.h"
 
@@ -49,8 +50,11 @@ Config DefaultConfig(Origins& origins, const std::vector<std::string>& more_pack
 Config ParseConfig(const fs::path& path, std::string_view text, Origins& origins,
                    const std::vector<std::string>& more_packs) {
   const Yaml yaml = ParseYaml(path, text, origins);
-  yaml.AllowKeys({"version", "description", "sources", "packs", "collections", "rules", "fail_on"});
-  return ReadConfig(yaml, path.parent_path(), origins, more_packs);
+  yaml.AllowKeys({"version", "description", "sources", "packs", "collections", "rules", "fail_on",
+                  "job", "outputs", "actions"});
+  Config config = ReadConfig(yaml, path.parent_path(), origins, more_packs);
+  config.delivery = ReadDelivery(yaml, config, path.parent_path());
+  return config;
 }
 
 Config ReadConfig(const Yaml& yaml, const fs::path& folder, Origins& origins,

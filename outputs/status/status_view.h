@@ -25,6 +25,8 @@ class StatusView {
   void Erase();
 
  private:
+  std::string Erasure() const;
+
   std::ostream& stream_;
   Terminal terminal_;
   std::vector<std::string> drawn_;

@@ -156,6 +156,7 @@ TEST(Examples, TheDemoShowsAllThreeAlerts) {
 TEST(Examples, EveryReadyConfigJudgesTheDemoRun) {
   size_t count = 0;
   for (const auto& entry : std::filesystem::directory_iterator(ProjectPath("configs"))) {
+    if (entry.is_directory()) continue;
     const CliResult result =
         Cli({"run", "--config", entry.path(), ProjectPath("examples/demo/run")});
     EXPECT_EQ(result.code, 1) << entry.path();
@@ -169,7 +170,7 @@ TEST(Examples, EveryConfigInTheDocsIsValid) {
   constexpr std::string_view kOpening = "```yaml\n";
   const TempDir dir;
   size_t count = 0;
-  for (const char* page : {"README.md", "docs/config.md", "docs/language.md"}) {
+  for (const char* page : {"README.md", "docs/config.md", "docs/language.md", "docs/outputs.md"}) {
     const std::string text = ReadFile(ProjectPath(page));
     for (size_t at = 0; (at = text.find(kOpening, at)) != std::string::npos; ++count) {
       at += kOpening.size();
