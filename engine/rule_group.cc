@@ -90,7 +90,7 @@ std::vector<Finding> RuleGroup::FindingsOf(size_t rule) const {
   std::vector<Finding> findings;
   for (const AlertBook::Entry& entry : state.book.entries()) {
     Alert& alert =
-        findings.emplace_back(Finding{entry.alert, &state.rule, entry.sequence, 0, entry.restarts})
+        findings.emplace_back(Finding{entry.alert, &state.rule, entry.sequence, 0, entry.restarts, entry.episode})
             .alert;
     alert.context.readings = context_.ReadingsFor(alert, entry.sequence);
   }

@@ -19,6 +19,7 @@ struct Finding {
   uint64_t sequence = 0;      // Of the sample at which it fired.
   uint64_t last_offence = 0;  // Of the last at which its condition held; 0 once it is over.
   uint32_t restarts = 0;
+  uint64_t episode = 0;
 };
 
 // Some of the rules at work on one run. Groups share nothing, so each can have a thread.

@@ -58,6 +58,7 @@ class Finder {
       if (is_new || (selected.named && !is_read)) {
         is_read = Offer(file, source, root, selection.skipped);
         if (is_read) result_.bytes += selected.size;
+        if (!is_read) result_.undecided.push_back(selected.path);
       }
       sieve.Record(selected.path, is_read);
       found_any = found_any || is_read;
@@ -70,6 +71,7 @@ class Finder {
       result_.notes.push_back({Problem::Kind::kNote, source.path, std::nullopt,
                                fmt::format("nothing here matches '{}' of include", glob)});
     }
+    std::ranges::move(selection.folders, std::back_inserter(result_.folders));
     std::ranges::move(selection.failures, std::back_inserter(result_.failures));
     std::ranges::move(selection.skipped, std::back_inserter(result_.skipped));
   }
@@ -114,6 +116,8 @@ class Finder {
       if (!claim->note.empty()) {
         result_.notes.push_back({Problem::Kind::kNote, file.path(), std::nullopt, claim->note});
       }
+      if (claim->marks_end) result_.end_markers.push_back(file.path());
+      if (!claim->parts.empty()) result_.undecided.push_back(file.path());
       if (!claim->skip_reason.empty()) {
         skipped.push_back({file.path(), claim->skip_reason});
         return false;
@@ -121,6 +125,7 @@ class Finder {
       for (Claim& part : claim->parts) {
         if (part.open) {
           Place(file, std::move(part), format->name(), source, root);
+          files_.back().plan.changes_in_place = true;
         } else {
           skipped.push_back({file.path(), part.skip_reason});
         }
@@ -133,11 +138,15 @@ class Finder {
     return false;
   }
 
-  void Place(const Candidate& file, Claim claim, std::string_view format, const SourceSpec& source,
+  void Place(Candidate& file, Claim claim, std::string_view format, const SourceSpec& source,
              const fs::path& root) {
     FilePlan plan{file.path(),           file.absolute().lexically_relative(root),
                   std::move(claim.open), {.label = claim.label},
-                  std::string(format),   claim.resumable_step};
+                  std::string(format),   claim.resumable_step, claim.source, claim.order, claim.is_checkpoint};
+    if ((claim.is_told_by_name || claim.telemetry) && file.head().size() < Candidate::kHeadBytes) {
+      plan.short_size = file.head().size();
+      result_.undecided.push_back(file.path());
+    }
     // `rules run exp/train exp/validation` is one run; a lone folder's own name tells nothing.
     fs::path folder = claim.folder;
     while (IsWithin(folder, root) && (folder != root || several_sources_) &&

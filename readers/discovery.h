@@ -17,6 +17,12 @@ struct FilePlan {
   Origin origin;
   std::string format;
   std::optional<int64_t> resumable_step;
+  std::string source;  // With the format, it tells the file's stream.
+  int64_t order = 0;
+  bool is_checkpoint = false;
+  bool changes_in_place = false;  // A database, whose bytes are not only added to.
+  // The size of a log so short that more of it could change how it is read; else 0.
+  uint64_t short_size = 0;
 };
 
 // Files that are read one after another. Most streams are a single file.
@@ -36,6 +42,11 @@ struct Discovery {
   // Named paths with nothing to read, and folders that could not be listed, each with the cause.
   std::vector<std::string> failures;
   uint64_t bytes = 0;
+
+  // The folders and files in which a change can change this result.
+  std::vector<std::string> folders;
+  std::vector<std::string> undecided;
+  std::vector<std::filesystem::path> end_markers;
 };
 
 // Says whether a folder's name is that of a worker or mode, and so a part of its parent's run.

@@ -73,6 +73,9 @@ struct Claim {
   int64_t order = 0;
   // Readings of the machine rather than the model, which belong to whichever run was going on.
   bool telemetry = false;
+  // Tensors that are written once, are slow to read, and are often deleted while the job goes on.
+  bool is_checkpoint = false;
+  bool marks_end = false;  // The job writes this file into its source when it has ended.
   std::optional<int64_t> resumable_step;  // Of a checkpoint that training could go on from.
   // For a log that people name themselves, so that its name may tell its experiment, worker or
   // mode.

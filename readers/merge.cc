@@ -2,43 +2,30 @@
 
 #include <algorithm>
 #include <deque>
-#include <queue>
 
+#include "readers/merge_order.h"
 #include "readers/stream.h"
 #include "readers/writer_split.h"
 
 namespace trainrules {
 namespace {
 
-// Memory for batches is shared out among a run's streams.
-uint64_t BudgetPerStream(size_t streams) {
-  return std::clamp<uint64_t>((8 << 20) / streams, 4 << 10, 512 << 10);
-}
-
-// "events.out.tfevents.1700000000.node3.4242.0" is written by "node3.4242.0".
-std::string WriterName(const StreamPlan& plan) {
-  constexpr std::string_view kMarker = "tfevents.";
-  const std::string name = plan.front().path.filename();
-  const size_t marker = name.find(kMarker);
-  const size_t dot = marker == std::string::npos ? marker : name.find('.', marker + kMarker.size());
-  return dot == std::string::npos ? name : name.substr(dot + 1);
-}
-
 class Merger {
  public:
   Merger(const RunPlan& run, const ReadContext& context, RunSink& sink)
-      : sink_(sink), writers_(context.series, Writers(run)) {
+      : sink_(sink), writers_(context.series) {
     for (const StreamPlan& plan : run.streams) {
+      writers_.AddStream(plan.front());
       cursors_.emplace_back(plan, context, BudgetPerStream(run.streams.size()));
     }
   }
 
   void Run() {
     for (size_t stream = 0; stream < cursors_.size(); ++stream) Enqueue(stream);
-    while (!timed_.empty() || !untimed_.empty()) {
-      const size_t stream = Dequeue();
+    while (!order_.empty()) {
+      const size_t stream = order_.Pop();
       Cursor& cursor = cursors_[stream];
-      const bool alone = timed_.empty() && untimed_.empty();
+      const bool alone = order_.empty();
       do {
         Sample& sample = merged_.emplace_back(cursor.head());
         sample.series = writers_.Resolve(sample.series, stream);
@@ -58,19 +45,6 @@ class Merger {
     size_t next = 0;
   };
 
-  template <typename Key>
-  using Queue = std::priority_queue<std::pair<Key, size_t>, std::vector<std::pair<Key, size_t>>,
-                                    std::greater<>>;
-
-  static std::vector<WriterSplit::Writer> Writers(const RunPlan& run) {
-    std::vector<WriterSplit::Writer> writers;
-    writers.reserve(run.streams.size());
-    for (const StreamPlan& plan : run.streams) {
-      writers.push_back({WriterName(plan), plan.front().format});
-    }
-    return writers;
-  }
-
   void Enqueue(size_t stream) {
     Cursor& cursor = cursors_[stream];
     while (cursor.next == cursor.batch.samples.size()) {
@@ -84,27 +58,13 @@ class Merger {
       }
       sink_.OnBatch(cursor.batch);
     }
-    if (IsFinite(cursor.head().time)) {
-      timed_.emplace(cursor.head().time, stream);
-    } else {
-      untimed_.emplace(cursor.head().step, stream);
-    }
-  }
-
-  size_t Dequeue() {
-    const bool by_step =
-        timed_.empty() ||
-        (!untimed_.empty() && untimed_.top().first < cursors_[timed_.top().second].head().step);
-    const size_t stream = by_step ? untimed_.top().second : timed_.top().second;
-    by_step ? untimed_.pop() : timed_.pop();
-    return stream;
+    order_.Push(cursor.head(), stream);
   }
 
   RunSink& sink_;
   WriterSplit writers_;
   std::deque<Cursor> cursors_;
-  Queue<double> timed_;
-  Queue<int64_t> untimed_;
+  MergeOrder order_;
   std::vector<Sample> merged_;
 };
 

@@ -19,6 +19,7 @@ struct Batch {
   std::vector<std::shared_ptr<const Tensor>> tensors;  // Owns what the samples point to.
   std::vector<Problem> problems;
   uint64_t bytes = 0;  // Input consumed.
+  bool ends_job = false;  // The writer recorded that it has finished.
 
   // Filled in place: copying a sample that was just built field by field stalls the CPU.
   void AddScalar(const Series* series, double value, int64_t step = kNoStep,
@@ -41,6 +42,7 @@ struct Batch {
     tensors.clear();
     problems.clear();
     bytes = 0;
+    ends_job = false;
   }
 };
 

@@ -89,6 +89,7 @@ class Selector {
   };
 
   void Take(Walk walk) {
+    std::ranges::move(walk.folders, std::back_inserter(result_.folders));
     for (WalkedFile& file : walk.files) TakeFile(std::move(file));
     for (SkippedFile& entry : walk.skipped) {
       const std::string path = Relative(entry.path);

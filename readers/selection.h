@@ -18,6 +18,7 @@ struct SelectedFile {
 
 struct Selection {
   std::vector<SelectedFile> files;  // In natural order.
+  std::vector<std::string> folders;  // Those that were searched.
   std::vector<SkippedFile> skipped;
   std::vector<std::string> failures;
   std::vector<std::string> unused_includes;

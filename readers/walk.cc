@@ -62,6 +62,7 @@ class Walker {
   }
 
   void List(const fs::path& folder) {
+    walk_.folders.push_back(folder);
     std::vector<fs::directory_entry> entries;
     std::error_code error;
     for (fs::directory_iterator entry(folder, error), end; !error && entry != end;

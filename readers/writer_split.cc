@@ -4,6 +4,15 @@
 
 namespace trainrules {
 
+// "events.out.tfevents.1700000000.node3.4242.0" is written by "node3.4242.0".
+void WriterSplit::AddStream(const FilePlan& first) {
+  constexpr std::string_view kMarker = "tfevents.";
+  const std::string name = first.path.filename();
+  const size_t marker = name.find(kMarker);
+  const size_t dot = marker == std::string::npos ? marker : name.find('.', marker + kMarker.size());
+  writers_.push_back({dot == std::string::npos ? name : name.substr(dot + 1), first.format});
+}
+
 const Series* WriterSplit::ChangeWriter(const Series* series, size_t stream) {
   if (series->index >= owners_.size()) owners_.resize(series->index + 1, kNobody);
   const size_t owner = owners_[series->index];

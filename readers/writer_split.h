@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "readers/discovery.h"
 #include "readers/series_table.h"
 
 namespace trainrules {
@@ -15,14 +16,10 @@ namespace trainrules {
 // one job's loggers may count in different units, such as steps and epochs.
 class WriterSplit {
  public:
-  struct Writer {
-    std::string name;  // For when it turns out to be a worker of its own.
-    std::string format;
-  };
+  explicit WriterSplit(SeriesTable& table) : table_(table) {}
 
-  // One writer for each stream.
-  WriterSplit(SeriesTable& table, std::vector<Writer> writers)
-      : table_(table), writers_(std::move(writers)) {}
+  // Streams are numbered in the order of these calls.
+  void AddStream(const FilePlan& first);
 
   // The series that a sample from `stream` belongs to. Call it in the order of the samples.
   const Series* Resolve(const Series* series, size_t stream) {
@@ -32,6 +29,11 @@ class WriterSplit {
 
  private:
   static constexpr size_t kNobody = SIZE_MAX;
+
+  struct Writer {
+    std::string name;  // For when it turns out to be a worker of its own.
+    std::string format;
+  };
 
   const Series* ChangeWriter(const Series* series, size_t stream);
   const Series* UnderWorker(const Series* series, const std::string& worker);

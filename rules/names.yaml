@@ -8,6 +8,8 @@
 # `of` is scalar, tensor (histograms too), device (a reading of one GPU) or any.
 series:
   - {collections: [hyperparameters], of: any, match: '^(hyperparameters|hparams?|hp|config) '}
+  - {collections: [clock], of: scalar, match: '^clock (seconds (without|before)|longest pause|has evaluated|steps behind|learning rate share)\b'}
+  - {collections: [end_of_training, summaries], of: scalar, match: '^(train )?train runtime$'}
   - {collections: [trees], of: any, match: '^trees '}
   - {collections: [feature_importance], of: any, match: '^(feature importance|(average|full) shap) '}
 

@@ -6,7 +6,8 @@ default:
       replica_divergence, dead_relu, saturated_activation, poor_weight_initialization,
       learning_rate_zero, loss_scale_collapse, throughput_drop,
       low_gpu_utilization, cpu_bottleneck, io_bottleneck, load_balancing, host_memory_leak,
-      gpu_memory_increase, batch_size, step_outlier, precision_overflow]
+      gpu_memory_increase, batch_size, step_outlier, precision_overflow,
+      hang, stalled_training, max_initialization_time]
 llm:
   1: [attention_logit_growth, precision_underflow, router_collapse, suspected_corruption,
       weight_update_ratio]
@@ -25,4 +26,5 @@ sagemaker:
       sagemaker/check_input_images, sagemaker/nlp_sequence_ratio, sagemaker/tree_depth,
       sagemaker/feature_importance_overweight, sagemaker/low_gpu_utilization, sagemaker/batch_size,
       sagemaker/cpu_bottleneck, sagemaker/io_bottleneck, sagemaker/gpu_memory_increase,
-      sagemaker/load_balancing, sagemaker/step_outlier]
+      sagemaker/load_balancing, sagemaker/step_outlier, sagemaker/stalled_training,
+      sagemaker/max_initialization_time]

@@ -32,7 +32,8 @@ size_t AlertBook::FindOrOpen(Transition& transition) {
 
   const Row& row = transition.row;
 
-  entries_.push_back({{.id = AlertId(run_, rule_, row.restarts, episodes_[row.restarts]++),
+  const uint64_t episode = episodes_[row.restarts]++;
+  entries_.push_back({{.id = AlertId(run_, rule_, row.restarts, episode),
                        .rule = rule_,
                        .run = run_,
                        .severity = severity,
@@ -44,7 +45,7 @@ size_t AlertBook::FindOrOpen(Transition& transition) {
                        .advice = std::move(transition.advice),
                        .context = std::move(transition.context)},
                       row.sequence,
-                      row.restarts});
+                      row.restarts, episode});
   return open_[severity] = entries_.size() - 1;
 }
 

@@ -20,6 +20,7 @@ class AlertBook {
     Alert alert;
     uint64_t sequence = 0;  // Of the sample at which it fired.
     uint32_t restarts = 0;
+    uint64_t episode = 0;
     std::set<const Series*> members;
     size_t firing = 0;
   };

@@ -139,6 +139,7 @@ class CheckpointFormat : public Format {
                 .label = place.label,
                 // The final model comes last, so that an alert starts at the first bad step.
                 .order = place.step.value_or(std::numeric_limits<int64_t>::max())};
+    claim.is_checkpoint = true;
     if (place.step_is_sure && !is_numpy) claim.resumable_step = place.step;
     if (!place.step && !hints.is_model) {
       claim.doubt = is_numpy

@@ -60,7 +60,9 @@ class SmdebugFormat : public Format {
     const fs::path section_path = file.absolute().parent_path().parent_path();
     const std::string section = section_path.filename();
     if (name == "training_job_end.ts" || name == "claim.smd") {
-      return Claim::Skipped("a marker of an smdebug trial, with no data");
+      Claim claim = Claim::Skipped("a marker of an smdebug trial, with no data");
+      claim.marks_end = name == "training_job_end.ts";
+      return claim;
     }
     if (section == "collections" && name.ends_with("_collections.json")) {
       return Claim::Skipped("names the collections of an smdebug trial, and is read with it");

@@ -30,6 +30,7 @@ class RunFileReader : public wandb::LogReader {
     constexpr auto kBytes = protozero::pbf_wire_type::length_delimited;
     constexpr uint32_t kHistory = protozero::tag_and_type(2, kBytes);
     constexpr uint32_t kStats = protozero::tag_and_type(7, kBytes);
+    constexpr uint32_t kExit = protozero::tag_and_type(18, kBytes);
     try {
       for (auto reader = tfevents::Message(record); reader.next();) {
         if (reader.tag_and_type() == kHistory) {
@@ -38,6 +39,7 @@ class RunFileReader : public wandb::LogReader {
         } else if (reader.tag_and_type() == kStats) {
           stats_.Decode(tfevents::TakeBytes(reader), batch);
         } else {
+          batch.ends_job = batch.ends_job || reader.tag_and_type() == kExit;
           reader.skip();
         }
       }
