@@ -16,10 +16,9 @@ import time
 from collections import OrderedDict
 from pathlib import Path
 
-from torch.utils.tensorboard import SummaryWriter
-
 import torch
 from torch import Tensor, nn
+from torch.utils.tensorboard import SummaryWriter
 
 STEPS = 560
 FEATURES = 16

@@ -81,6 +81,7 @@ std::optional<ContentHints> LookInside(const Candidate& file) {
     return std::nullopt;
   }
   std::vector<std::string_view> names;
+  names.reserve(contents.tensors.size());
   for (const SavedTensor& tensor : contents.tensors) names.emplace_back(tensor.name);
   for (const Omission& omission : contents.unsupported) names.emplace_back(omission.name);
   for (const Omission& omission : contents.damaged) names.emplace_back(omission.name);

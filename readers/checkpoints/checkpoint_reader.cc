@@ -122,7 +122,7 @@ void CheckpointReader::NoteUnsupported(const std::vector<Omission>& omissions, B
   problems_.Note(batch, std::nullopt, std::move(message));
 }
 
-const std::string& CheckpointReader::NameOr(const std::string& name) const {
+std::string CheckpointReader::NameOr(const std::string& name) const {
   return name.empty() ? file_.bare_name : name;
 }
 

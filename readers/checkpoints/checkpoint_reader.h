@@ -28,7 +28,7 @@ class CheckpointReader : public Reader {
   void ReadTensors(const ByteSource& file, const Contents& contents, Batch& batch);
   void Report(const Omission& omission, std::optional<uint64_t> offset, Batch& batch);
   void NoteUnsupported(const std::vector<Omission>& omissions, Batch& batch);
-  const std::string& NameOr(const std::string& name) const;
+  std::string NameOr(const std::string& name) const;
 
   CheckpointFile file_;
   ReadContext context_;

@@ -98,7 +98,7 @@ std::optional<int64_t> TakeBareNumber(std::string& stem) {
     std::string before = match[1];
     if (!boost::regex_search(before, Known().counts_something_else)) {
       const int64_t number = NumberIn(match, 2);
-      stem = before + stem.substr(static_cast<size_t>(match.length()));
+      stem.replace(0, static_cast<size_t>(match.length()), before);
       return number;
     }
     searched = std::move(before);

@@ -53,13 +53,11 @@ std::string TakeBracketed(std::string_view& line) {
   if (const size_t pid = inside.find(" pid="); pid != std::string_view::npos) {
     const std::string_view rest = inside.substr(pid + 5);
     worker = "pid_" + std::string(rest.substr(0, rest.find(',')));
-  } else if (digits.empty()) {
-    return "";
-  } else if (after.starts_with("<stdout>") || after.starts_with("<stderr>")) {
+  } else if (!digits.empty() && (after.starts_with("<stdout>") || after.starts_with("<stderr>"))) {
     after.remove_prefix(8);
     worker = RankName(digits);
-  } else if (word == "rank" || word == "rank " || word == "rank_" || word == "rank:" ||
-             word == "rank: " || word == "default") {
+  } else if (!digits.empty() && (word == "rank" || word == "rank " || word == "rank_" ||
+                                 word == "rank:" || word == "rank: " || word == "default")) {
     worker = RankName(digits);
   } else {
     return "";

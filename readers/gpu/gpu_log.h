@@ -64,7 +64,7 @@ bool IsJobOutput(Candidate& file);
 
 // `settings` go to the reader's constructor after its usual arguments.
 template <typename GpuReader, typename... Settings>
-Claim ClaimGpuLog(const Candidate& file, Settings... settings) {
+Claim ClaimGpuLog(const Candidate& file, const Settings&... settings) {
   return {.open =
               [path = file.path(), settings...](const ReadContext& context, const Origin& origin) {
                 return std::make_unique<GpuReader>(path, context, origin, settings...);

@@ -156,7 +156,7 @@ void Database::Read(const std::function<void(sqlite3*)>& read) {
 
 std::optional<std::string> Database::Version() const {
   const auto stamp = [this] { return Stamp(path_) + Stamp(path_ + "-wal"); };
-  const std::string before = stamp();
+  std::string before = stamp();
   // A journal's header is zero until the database itself is about to change.
   const std::string journal = Head(path_ + "-journal");
   if ((!journal.empty() && journal.front() != '\0') || stamp() != before) return std::nullopt;

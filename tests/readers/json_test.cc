@@ -40,11 +40,15 @@ TEST(JsonLines, MmengineValidationIsNoRestart) {
 TEST(JsonLines, FilesAsPeopleSaveThemGiveTheCleanResult) {
   const std::string first = R"({"step": 1, "loss": 2.5})";
   const std::string second = R"({"step": 2, "loss": 0.125})";
-  for (const std::string& text : std::vector<std::string>{
-           "\xEF\xBB\xBF" + first + "\r\n\r\n" + second, AsUtf16(first + "\r\n" + second + "\r\n"),
-           first + second + "\n", "  " + first + ",\n// resumed\n" + second + " \n",
-           "[" + first + ", " + second + "]", "[\n" + first + ",\n" + second + ",\n]\n",
-           first + "\n" + R"({"step": "2", "loss": "0.125"})" + "\n"}) {
+  const std::vector<std::string> texts = {
+      "\xEF\xBB\xBF" + first + "\r\n\r\n" + second,
+      AsUtf16(first + "\r\n" + second + "\r\n"),
+      first + second + "\n",
+      "  " + first + ",\n// resumed\n" + second + " \n",
+      "[" + first + ", " + second + "]",
+      "[\n" + first + ",\n" + second + ",\n]\n",
+      first + "\n" + R"({"step": "2", "loss": "0.125"})" + "\n"};
+  for (const std::string& text : texts) {
     const TempDir dir;
     dir.Write("log.jsonl", text);
     EXPECT_THAT(PointsOf(dir.path()), ElementsAre("loss@1=2.5", "loss@2=0.125")) << text;

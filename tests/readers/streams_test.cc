@@ -29,6 +29,7 @@ std::string Log(int first_step, int end_step) {
 // Runs the program with `bytes` as its standard input.
 CliResult Piped(std::string_view bytes, const std::vector<std::string>& words) {
   const TempDir dir;
+  // NOLINTNEXTLINE(bugprone-command-processor,cert-env33-c): a shell's pipe is what is tested.
   FILE* pipe = ::popen(("cat " + dir.Write("input", bytes)).c_str(), "r");
   const int saved = ::dup(STDIN_FILENO);
   ::dup2(::fileno(pipe), STDIN_FILENO);
