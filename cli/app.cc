@@ -12,8 +12,8 @@ namespace trainrules {
 namespace {
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),  InspectCommand(), DumpCommand(), QueryCommand(),  CheckCommand(),
-          TestCommand(), ImportCommand(),  ListCommand(), ExplainCommand()};
+  return {RunCommand(),   WatchCommand(), InspectCommand(), DumpCommand(), QueryCommand(),
+          CheckCommand(), TestCommand(),  ImportCommand(),  ListCommand(), ExplainCommand()};
 }
 
 std::string Overview(const std::vector<Command>& commands) {

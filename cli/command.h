@@ -59,6 +59,7 @@ struct Command {
 };
 
 Command RunCommand();
+Command WatchCommand();
 Command InspectCommand();
 Command DumpCommand();
 Command QueryCommand();

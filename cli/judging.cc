@@ -16,24 +16,6 @@ namespace {
 
 using Status = RuleOutcome::Status;
 
-// One alert for all the damage in a run.
-std::optional<Alert> DamageAlert(const CaseSpec& rule, const std::string& run,
-                                 std::vector<Problem> problems) {
-  std::erase_if(problems, [](const Problem& p) { return p.kind != Problem::Kind::kDamage; });
-  if (problems.empty()) return std::nullopt;
-  const Problem& first = problems.front();
-  std::string message = Describe(first);
-  if (problems.size() > 1) message += fmt::format(" (and {} more)", problems.size() - 1);
-  return Alert{.id = AlertId(run, kDamagedInput, 0, 0),
-               .rule = std::string(kDamagedInput),
-               .run = run,
-               .severity = rule.severity,
-               .step = first.step,
-               .since_step = first.step,
-               .message = std::move(message),
-               .advice = rule.advice.value_or(SourceText()).text};
-}
-
 // A rule's outcome over all runs is its best in any of them.
 RuleOutcome SumUp(const Rule& rule, size_t index, const std::vector<Judgement>& judgements,
                   const std::vector<Alert>& alerts) {
@@ -65,6 +47,10 @@ RuleOutcome SumUp(const Rule& rule, size_t index, const std::vector<Judgement>& 
   return total;
 }
 
+bool AnyRead(const std::vector<Judgement>& judgements) {
+  return std::ranges::any_of(judgements, [](const Judgement& one) { return one.run.samples > 0; });
+}
+
 void Conclude(const Config& config, bool read_anything, Report& report) {
   if (!read_anything) {
     if (!report.sources.empty())
@@ -91,6 +77,24 @@ void Conclude(const Config& config, bool read_anything, Report& report) {
 
 }  // namespace
 
+std::optional<Alert> DamageAlert(const Config& config, const std::string& run,
+                                 std::vector<Problem> problems) {
+  std::erase_if(problems, [](const Problem& p) { return p.kind != Problem::Kind::kDamage; });
+  if (problems.empty() || !config.damaged_input) return std::nullopt;
+  const CaseSpec& rule = *config.damaged_input;
+  const Problem& first = problems.front();
+  std::string message = Describe(first);
+  if (problems.size() > 1) message += fmt::format(" (and {} more)", problems.size() - 1);
+  return Alert{.id = AlertId(run, kDamagedInput, 0, 0),
+               .rule = std::string(kDamagedInput),
+               .run = run,
+               .severity = rule.severity,
+               .step = first.step,
+               .since_step = first.step,
+               .message = std::move(message),
+               .advice = rule.advice.value_or(SourceText()).text};
+}
+
 Report JudgeRuns(const Config& config, Pipeline& pipeline) {
   const std::vector<RunPlan>& runs = pipeline.found().runs;
   std::vector<Judgement> judgements(runs.size());
@@ -106,30 +110,34 @@ Report JudgeRuns(const Config& config, Pipeline& pipeline) {
     judgements[i] = judge.Finish();
   });
 
-  Report report{.sources = pipeline.found().sources,
-                .problems = pipeline.AllProblems(),
-                .not_judged = pipeline.Failures()};
   // Files of which nothing at all can be read are no bad run, but no run to judge.
-  const bool read_anything =
-      std::ranges::any_of(judgements, [](const Judgement& one) { return one.run.samples > 0; });
-  uint64_t damaged_runs = 0;
+  const bool read_anything = AnyRead(judgements);
+  std::vector<Alert> alerts;
   for (size_t i = 0; i < runs.size(); ++i) {
-    Judgement& judgement = judgements[i];
+    std::ranges::move(judgements[i].alerts, std::back_inserter(alerts));
+    auto damage = DamageAlert(config, runs[i].name, pipeline.ProblemsOf(runs[i]));
+    if (damage && read_anything) alerts.push_back(std::move(*damage));
+  }
+  AddCheckpoints(runs, alerts);
+  FoldRepeatedAlerts(runs, alerts);
+  return MakeReport(config, pipeline.found(), judgements, std::move(alerts),
+                    pipeline.AllProblems());
+}
+
+Report MakeReport(const Config& config, const Discovery& found,
+                  const std::vector<Judgement>& judgements, std::vector<Alert> alerts,
+                  std::vector<Problem> problems) {
+  Report report{.sources = found.sources,
+                .alerts = std::move(alerts),
+                .problems = std::move(problems),
+                .not_judged = FailuresOf(found)};
+  for (const Judgement& judgement : judgements) {
     report.runs.push_back(judgement.run);
-    std::ranges::move(judgement.alerts, std::back_inserter(report.alerts));
-    for (std::string& note : judgement.notes) {
-      report.problems.push_back(
-          {Problem::Kind::kNote, runs[i].name, std::nullopt, std::move(note)});
-    }
-    if (!config.damaged_input || !read_anything) continue;
-    if (auto alert =
-            DamageAlert(*config.damaged_input, runs[i].name, pipeline.ProblemsOf(runs[i]))) {
-      report.alerts.push_back(std::move(*alert));
-      ++damaged_runs;
+    for (const std::string& note : judgement.notes) {
+      report.problems.push_back({Problem::Kind::kNote, judgement.run.name, std::nullopt, note});
     }
   }
-  AddCheckpoints(runs, report.alerts);
-  FoldRepeatedAlerts(runs, report.alerts);
+  const auto damaged_runs = std::ranges::count(report.alerts, kDamagedInput, &Alert::rule);
   for (size_t i = 0; i < config.rules.size(); ++i) {
     report.rules.push_back(SumUp(config.rules[i], i, judgements, report.alerts));
   }
@@ -138,7 +146,7 @@ Report JudgeRuns(const Config& config, Pipeline& pipeline) {
                             .status = Status::kFired,
                             .why = "damage in " + FormatCount(damaged_runs, "run")});
   }
-  Conclude(config, read_anything, report);
+  Conclude(config, AnyRead(judgements), report);
   return report;
 }
 

@@ -37,6 +37,8 @@ class ForwardingSink : public RunSink {
   std::function<void(const Batch&)> on_batch_;
 };
 
+}  // namespace
+
 void SortAndDropRepeats(std::vector<Problem>& problems) {
   const auto key = [](const Problem& p) { return std::tie(p.path, p.offset, p.message); };
   std::ranges::sort(problems, {}, key);
@@ -45,18 +47,27 @@ void SortAndDropRepeats(std::vector<Problem>& problems) {
                  problems.end());
 }
 
-}  // namespace
+Discovery DiscoverSources(const Config& config, Doubtful doubtful) {
+  const auto name_folder = [&config](const std::string& folder, Origin& origin) {
+    return NameFolder(config.names, folder, origin);
+  };
+  return Discover(config.sources, name_folder, doubtful);
+}
+
+std::vector<std::string> FailuresOf(const Discovery& found) {
+  std::vector<std::string> failures = found.failures;
+  if (failures.empty()) return failures;
+  for (const auto& format : AllFormats()) {
+    failures.push_back("looked for " + std::string(format->description()));
+  }
+  return failures;
+}
 
 Pipeline::Pipeline(const Config& config, const Storage& storage, size_t jobs, Doubtful doubtful)
     : config_(config),
       storage_(storage),
       pool_(jobs),
-      found_(Discover(
-          config.sources,
-          [&config](const std::string& folder, Origin& origin) {
-            return NameFolder(config.names, folder, origin);
-          },
-          doubtful)),
+      found_(DiscoverSources(config, doubtful)),
       problems_(found_.runs.size()) {}
 
 SeriesTable Pipeline::NewSeriesTable(NeedsDeclarer declare) const {
@@ -102,15 +113,6 @@ std::vector<Problem> Pipeline::AllProblems() const {
   for (const auto& problems : problems_) std::ranges::copy(problems, std::back_inserter(all));
   SortAndDropRepeats(all);
   return all;
-}
-
-std::vector<std::string> Pipeline::Failures() const {
-  std::vector<std::string> failures = found_.failures;
-  if (failures.empty()) return failures;
-  for (const auto& format : AllFormats()) {
-    failures.push_back("looked for " + std::string(format->description()));
-  }
-  return failures;
 }
 
 }  // namespace trainrules

@@ -9,6 +9,11 @@
 
 namespace trainrules {
 
+Discovery DiscoverSources(const Config& config, Doubtful doubtful = Doubtful::kSkip);
+// Why some or all of the sources gave nothing to read, and what was looked for.
+std::vector<std::string> FailuresOf(const Discovery& found);
+void SortAndDropRepeats(std::vector<Problem>& problems);
+
 // The one path from a config's sources to ordered samples, which every command takes.
 class Pipeline {
  public:
@@ -36,8 +41,7 @@ class Pipeline {
   // Of one run, or of all that have been read and of the search, in a fixed order.
   std::vector<Problem> ProblemsOf(const RunPlan& run) const;
   std::vector<Problem> AllProblems() const;
-  // Why some or all of the sources gave nothing to read, and what was looked for.
-  std::vector<std::string> Failures() const;
+  std::vector<std::string> Failures() const { return FailuresOf(found_); }
 
  private:
   void Record(const RunPlan& run, const Batch& batch);

@@ -151,10 +151,14 @@ std::vector<RunAlerts> GroupByRun(const std::vector<RunPlan>& runs, std::vector<
 }
 
 // Adds the id of each alert that goes, with that of the one that stays.
-void Fold(const Episode& episode, std::map<std::string, std::string>& replaced) {
+void Fold(const Episode& episode, const std::set<std::string>& published,
+          std::map<std::string, std::string>& replaced) {
   Alert* kept = episode.front().alert;
   for (const Copy& copy : episode) {
     if (copy.alert->step < kept->step && BeginTogether(*copy.alert, *kept)) kept = copy.alert;
+  }
+  for (const Copy& copy : episode) {
+    if (published.contains(copy.alert->id) && !published.contains(kept->id)) kept = copy.alert;
   }
   std::vector<std::string> other_runs;
   for (const Copy& copy : episode) {
@@ -170,7 +174,8 @@ void Fold(const Episode& episode, std::map<std::string, std::string>& replaced) 
 
 }  // namespace
 
-void FoldRepeatedAlerts(const std::vector<RunPlan>& runs, std::vector<Alert>& alerts) {
+void FoldRepeatedAlerts(const std::vector<RunPlan>& runs, std::vector<Alert>& alerts,
+                        const std::set<std::string>& published) {
   std::vector<RunAlerts> groups = GroupByRun(runs, alerts);
   for (auto run = groups.begin(); run != groups.end(); ++run) {
     std::vector<RunAlerts*> related;
@@ -186,7 +191,7 @@ void FoldRepeatedAlerts(const std::vector<RunPlan>& runs, std::vector<Alert>& al
 
   std::map<std::string, std::string> replaced;
   for (const RunAlerts& run : groups) {
-    for (const Episode& episode : run.episodes) Fold(episode, replaced);
+    for (const Episode& episode : run.episodes) Fold(episode, published, replaced);
   }
   std::erase_if(alerts, [&](const Alert& alert) { return replaced.contains(alert.id); });
   for (Alert& alert : alerts) {

@@ -89,9 +89,10 @@ std::vector<Finding> RuleGroup::FindingsOf(size_t rule) const {
   const RuleState& state = rules_[rule];
   std::vector<Finding> findings;
   for (const AlertBook::Entry& entry : state.book.entries()) {
-    Alert& alert =
-        findings.emplace_back(Finding{entry.alert, &state.rule, entry.sequence, 0, entry.restarts, entry.episode})
-            .alert;
+    Alert& alert = findings
+                       .emplace_back(Finding{entry.alert, &state.rule, entry.sequence, 0,
+                                             entry.restarts, entry.episode})
+                       .alert;
     alert.context.readings = context_.ReadingsFor(alert, entry.sequence);
   }
   for (const auto& [key, offender] : state.book.offenders()) {

@@ -161,6 +161,12 @@ std::string Conclusion(const Report& report, const Terminal& terminal) {
   return text + "\n";
 }
 
+// What follows the alerts.
+std::string Rest(const Report& report, const Terminal& terminal) {
+  return Problems(report.problems, terminal) + RulesWithoutData(report.rules, terminal) +
+         RunsNotJudged(report.runs, terminal) + "\n" + Conclusion(report, terminal);
+}
+
 std::string StepRange(const SeriesSummary& summary) {
   if (summary.first_step == kNoStep) return "";
   std::string text = std::to_string(summary.first_step);
@@ -224,9 +230,12 @@ std::string Describe(const Problem& problem) {
 std::string ReportAsText(const Report& report, const Terminal& terminal) {
   if (report.sources.empty()) return Conclusion(report, terminal);
   return terminal.Wrap(WhatWasRead(report.sources, report.runs), 0) + "\n" +
-         Alerts(report.alerts, terminal) + Problems(report.problems, terminal) +
-         RulesWithoutData(report.rules, terminal) + RunsNotJudged(report.runs, terminal) + "\n" +
-         Conclusion(report, terminal);
+         Alerts(report.alerts, terminal) + Rest(report, terminal);
+}
+
+std::string ClosingText(const Report& report, const Terminal& terminal) {
+  if (report.sources.empty()) return Conclusion(report, terminal);
+  return terminal.Wrap(WhatWasRead(report.sources, report.runs), 0) + "\n" + Rest(report, terminal);
 }
 
 std::string InventoryAsText(const Inventory& inventory, const Terminal& terminal) {

@@ -142,7 +142,9 @@ class Finder {
              const fs::path& root) {
     FilePlan plan{file.path(),           file.absolute().lexically_relative(root),
                   std::move(claim.open), {.label = claim.label},
-                  std::string(format),   claim.resumable_step, claim.source, claim.order, claim.is_checkpoint};
+                  std::string(format),   claim.resumable_step,
+                  claim.source,          claim.order,
+                  claim.is_checkpoint};
     if ((claim.is_told_by_name || claim.telemetry) && file.head().size() < Candidate::kHeadBytes) {
       plan.short_size = file.head().size();
       result_.undecided.push_back(file.path());

@@ -39,7 +39,8 @@ class MergeOrder {
   using Queue = std::priority_queue<Entry, std::vector<Entry>, std::greater<>>;
 
   bool IsByStep() const {
-    return timed_.empty() || (!untimed_.empty() && untimed_.top().first < std::get<2>(timed_.top()));
+    return timed_.empty() ||
+           (!untimed_.empty() && untimed_.top().first < std::get<2>(timed_.top()));
   }
 
   Queue<std::tuple<double, size_t, int64_t>> timed_;

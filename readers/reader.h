@@ -18,7 +18,7 @@ struct Batch {
   std::vector<Sample> samples;
   std::vector<std::shared_ptr<const Tensor>> tensors;  // Owns what the samples point to.
   std::vector<Problem> problems;
-  uint64_t bytes = 0;  // Input consumed.
+  uint64_t bytes = 0;     // Input consumed.
   bool ends_job = false;  // The writer recorded that it has finished.
 
   // Filled in place: copying a sample that was just built field by field stalls the CPU.

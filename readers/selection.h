@@ -17,7 +17,7 @@ struct SelectedFile {
 };
 
 struct Selection {
-  std::vector<SelectedFile> files;  // In natural order.
+  std::vector<SelectedFile> files;   // In natural order.
   std::vector<std::string> folders;  // Those that were searched.
   std::vector<SkippedFile> skipped;
   std::vector<std::string> failures;

@@ -15,7 +15,7 @@ struct WalkedFile {
 };
 
 struct Walk {
-  std::vector<WalkedFile> files;  // Regular files in natural order, or the pipe that was named.
+  std::vector<WalkedFile> files;     // Regular files in natural order, or the pipe that was named.
   std::vector<std::string> folders;  // Those that were listed.
   std::vector<SkippedFile> skipped;
   std::vector<std::string> failures;

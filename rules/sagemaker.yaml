@@ -32,7 +32,7 @@ rules:
   TreeDepth: {use: sagemaker/tree_depth}
   FeatureImportanceOverweight: {use: sagemaker/feature_importance_overweight}
   SimilarAcrossRuns: {missing: comparing runs is not supported yet}
-  StalledTrainingRule: {missing: watching for a stalled job is not supported yet}
+  StalledTrainingRule: {use: sagemaker/stalled_training, required: false}
   CreateXgboostReport: {missing: &report reports are not supported yet}
 
   LowGPUUtilization: {use: sagemaker/low_gpu_utilization, required: false}
@@ -42,7 +42,7 @@ rules:
   GPUMemoryIncrease: {use: sagemaker/gpu_memory_increase, required: false}
   LoadBalancing: {use: sagemaker/load_balancing, required: false}
   StepOutlier: {use: sagemaker/step_outlier, required: false}
-  MaxInitializationTime: {missing: timing a job's start is not supported yet}
+  MaxInitializationTime: {use: sagemaker/max_initialization_time, required: false}
   Dataloader: {missing: counting loader processes is not supported yet}
   OverallSystemUsage: {missing: *report}
   OverallFrameworkMetrics: {missing: *report}

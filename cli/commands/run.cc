@@ -10,9 +10,6 @@ namespace {
 
 ExitCode Run(const Invocation& invocation) {
   Target target(invocation, invocation.operands);
-  if (const std::string fail_on = invocation.Value("fail-on"); !fail_on.empty()) {
-    target.config().fail_on = ParseFailOn({fail_on});
-  }
   target.ShowProgress();
   Report report = JudgeRuns(target.config(), target.pipeline());
   target.HideProgress();
@@ -27,8 +24,7 @@ ExitCode Run(const Invocation& invocation) {
     console.out << ReportAsText(report, console.out_terminal);
   }
   DeliverAlerts(target.config(), report.alerts, console);
-  if (report.verdict == Verdict::kFailed) return kExitAlert;
-  return report.verdict == Verdict::kPassed ? kExitPassed : kExitNotJudged;
+  return ExitCodeOf(report.verdict);
 }
 
 }  // namespace
@@ -41,12 +37,7 @@ Command RunCommand() {
           "Judge what is there and print the alerts",
           "TARGET is a YAML config, or files and folders of data. With data and no config, the "
           "default rules run.",
-          WithTargetOptions({TextOrJsonOption(),
-                             PackOption(),
-                             {"fail-on",
-                              "SEVERITY",
-                              "The least severity that gives exit status 1 (default: warning)",
-                              {"info", "warning", "critical", "never"}}}),
+          WithTargetOptions({TextOrJsonOption(), PackOption(), FailOnOption()}),
           Run};
 }
 

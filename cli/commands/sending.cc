@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/causes_first.h"
 #include "cli/config/delivery.h"
 #include "model/format.h"
 #include "outputs/channels/channel.h"
@@ -30,21 +31,6 @@ std::string ProblemWithJob(DeliveryConfig delivery) {
   } catch (const DeliveryError& error) {
     return "job: " + Printable(error.what());
   }
-}
-
-std::vector<const Alert*> CausesFirst(std::span<const Alert> alerts) {
-  std::map<std::string_view, const Alert*> waiting;
-  for (const Alert& alert : alerts) waiting[alert.id] = &alert;
-  std::vector<const Alert*> ordered;
-  for (const Alert& alert : alerts) {
-    const auto known = static_cast<std::ptrdiff_t>(ordered.size());
-    for (auto next = waiting.extract(alert.id); !next.empty();
-         next = waiting.extract(ordered.back()->caused_by)) {
-      ordered.push_back(next.mapped());
-    }
-    std::reverse(ordered.begin() + known, ordered.end());
-  }
-  return ordered;
 }
 
 uint64_t CountPending(const Dispatcher& dispatcher) {

@@ -63,6 +63,8 @@ SourceSpec NamedSource(const Invocation& invocation, const std::vector<SourceSpe
   return source;
 }
 
+}  // namespace
+
 Config ConfigFor(const Invocation& invocation, std::span<const std::string> paths) {
   const bool names_config = std::ranges::any_of(paths, IsYamlPath);
   if (names_config && (paths.size() > 1 || !invocation.Value("config").empty())) {
@@ -84,6 +86,9 @@ Config ConfigFor(const Invocation& invocation, std::span<const std::string> path
                         "add 'sources: [{path: runs/exp7}]', or name the data after --config FILE");
   }
   for (SourceSpec& source : config.sources) ApplySourceOptions(invocation, source);
+  if (const std::string fail_on = invocation.Value("fail-on"); !fail_on.empty()) {
+    config.fail_on = ParseFailOn({fail_on});
+  }
   return config;
 }
 
@@ -100,11 +105,21 @@ size_t Jobs(const Invocation& invocation) {
   return jobs;
 }
 
-}  // namespace
-
 Option TextOrJsonOption() { return {"format", "FORMAT", "How to print", {"text", "json"}}; }
 
 Option ConfigOption() { return {"config,c", "FILE", "Use this config's rules and names"}; }
+
+Option FailOnOption() {
+  return {"fail-on",
+          "SEVERITY",
+          "The least severity that gives exit status 1 (default: warning)",
+          {"info", "warning", "critical", "never"}};
+}
+
+ExitCode ExitCodeOf(Verdict verdict) {
+  if (verdict == Verdict::kFailed) return kExitAlert;
+  return verdict == Verdict::kPassed ? kExitPassed : kExitNotJudged;
+}
 
 Option PackOption() {
   return {"pack", "PACK", "Add this pack of rules: a name or a YAML file", {}, true};

@@ -16,10 +16,16 @@ std::vector<Option> WithTargetOptions(std::vector<Option> own);
 Option TextOrJsonOption();
 Option ConfigOption();
 Option PackOption();
+Option FailOnOption();
+ExitCode ExitCodeOf(Verdict verdict);
 
 // The config of --config, or the default one.
 Config ChosenConfig(const Invocation& invocation);
 Config LoadConfigAndWarn(const std::string& path, const Invocation& invocation);
+
+// The config that `paths` name, or the chosen one with them as its sources.
+Config ConfigFor(const Invocation& invocation, std::span<const std::string> paths);
+size_t Jobs(const Invocation& invocation);
 
 // The data that a command line names, directly or through a config.
 class Target {

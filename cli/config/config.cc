@@ -6,6 +6,7 @@
 #include "cli/config/delivery.h"
 #include "cli/config/rule_set.h"
 #include "cli/config/yaml_file.h"
+#include "readers/console/console_format.h"
 
 namespace trainrules {
 namespace {
@@ -21,8 +22,11 @@ SourceSpec ReadSource(const Yaml& yaml, const fs::path& folder) {
     if (const Yaml* run = yaml.Find("run")) source.run = run->Text();
     if (const Yaml* worker = yaml.Find("worker")) source.worker = worker->Text();
     if (const Yaml* step = yaml.Find("step")) source.step = step->Text();
-    if (const Yaml* pattern = yaml.Find("pattern"))
+    if (const Yaml* pattern = yaml.Find("pattern")) {
       source.pattern = Pattern(pattern->Scalar()).text();
+      if (const std::string fault = PatternFault(source.pattern); !fault.empty())
+        pattern->Fail(fault);
+    }
     if (const Yaml* include = yaml.Find("include")) source.include = include->Texts();
     if (const Yaml* exclude = yaml.Find("exclude")) source.exclude = exclude->Texts();
   }

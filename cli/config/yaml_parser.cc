@@ -28,6 +28,14 @@ std::string ExplainSyntaxError(std::string_view text, YAML::Mark& mark) {
     mark.pos = static_cast<int>(start + tab);
     return "indent with spaces, not tabs";
   }
+  if (const size_t space = text.find("\xC2\xA0"); space != std::string_view::npos) {
+    mark.pos = static_cast<int>(space);
+    return "this is a no-break space, as web pages have; retype it as a plain one";
+  }
+  if (const size_t fence = text.find("```"); fence != std::string_view::npos) {
+    mark.pos = static_cast<int>(fence);
+    return "remove the Markdown fence around the config";
+  }
   if (line.find('\\') != std::string_view::npos)
     return "put text with backslashes in single quotes";
   return "check the indentation and brackets, and put text that starts with * or { or holds ': ' "

@@ -45,7 +45,8 @@ size_t AlertBook::FindOrOpen(Transition& transition) {
                        .advice = std::move(transition.advice),
                        .context = std::move(transition.context)},
                       row.sequence,
-                      row.restarts, episode});
+                      row.restarts,
+                      episode});
   return open_[severity] = entries_.size() - 1;
 }
 

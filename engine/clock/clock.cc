@@ -23,7 +23,10 @@ bool IsClockRule(const Rule& rule) {
 }
 
 Clock::Clock(const std::vector<Rule>& rules, std::string run, double since, Headway headway)
-    : judge_(rules, std::move(run)), headway_(std::move(headway)), stepped_at_(since), written_at_(since) {}
+    : judge_(rules, std::move(run)),
+      headway_(std::move(headway)),
+      stepped_at_(since),
+      written_at_(since) {}
 
 void Clock::Observe(double now, const Headway& headway) {
   if (headway.samples != headway_.samples) written_at_ = now;
@@ -54,7 +57,8 @@ double Clock::LongestPause() const {
   return pauses_ >= 2 ? longest_pause_ : kUnknown;
 }
 
-void Clock::Add(const std::string& name, const std::string& worker, double value, double unix_time) {
+void Clock::Add(const std::string& name, const std::string& worker, double value,
+                double unix_time) {
   const auto [entry, is_new] = series_.try_emplace({name, worker});
   Series& series = entry->second;
   if (is_new) {

@@ -65,9 +65,10 @@ Headway Pace::headway() const {
   const bool was_queued = pauses_ > 100 && longest_[0] > 3600 && longest_[0] > 20 * longest_[1];
   if (pauses_ >= 2) result.longest_pause = longest_.at(was_queued ? 1 : 0);
   if (worker_steps_.size() > 1) {
-    const auto [slowest, fastest] =
-        std::ranges::minmax_element(worker_steps_, {}, [](const auto& entry) { return entry.second; });
-    result.steps_behind = static_cast<double>(fastest->second) - static_cast<double>(slowest->second);
+    const auto [slowest, fastest] = std::ranges::minmax_element(
+        worker_steps_, {}, [](const auto& entry) { return entry.second; });
+    result.steps_behind =
+        static_cast<double>(fastest->second) - static_cast<double>(slowest->second);
     if (result.steps_behind > 0) result.slowest_worker = slowest->first;
   }
   return result;

@@ -16,9 +16,9 @@ struct Headway {
   uint64_t samples = 0;   // Readings of the machine are not counted in either.
   int64_t step = kNoStep;
   std::string slowest_worker;
-  double steps_behind = 0;             // Of that worker.
-  double longest_pause = kUnknown;     // Between recorded times. Unknown until there were two.
-  double rate_share = kUnknown;        // The learning rate, as a share of its highest.
+  double steps_behind = 0;          // Of that worker.
+  double longest_pause = kUnknown;  // Between recorded times. Unknown until there were two.
+  double rate_share = kUnknown;     // The learning rate, as a share of its highest.
   bool has_evaluated = false;
   bool has_ended = false;  // It logged what a trainer logs last.
 };

@@ -38,7 +38,8 @@ void FileEvents::AddFolder(const std::string& folder) {
 
 std::vector<FileEvents::Hint> FileEvents::Wait(double seconds) {
   std::array<pollfd, 2> waited = {{{events_, POLLIN}, {interrupt_, POLLIN}}};
-  ::poll(waited.data(), waited.size(), static_cast<int>(std::ceil(std::clamp(seconds, 0.0, 60.0) * 1e3)));
+  ::poll(waited.data(), waited.size(),
+         static_cast<int>(std::ceil(std::clamp(seconds, 0.0, 60.0) * 1e3)));
   eventfd_t ignored = 0;
   if (waited[1].revents != 0) ::eventfd_read(interrupt_, &ignored);
   if (waited[0].revents == 0) return {};
@@ -55,7 +56,8 @@ std::vector<FileEvents::Hint> FileEvents::Wait(double seconds) {
       folders_.erase(folder);
     } else if (event.len > 0) {
       const char* name = buffer.data() + at + sizeof event;
-      hints.push_back({std::filesystem::path(folder->second) / name, (event.mask & kNameEvents) != 0});
+      hints.push_back(
+          {std::filesystem::path(folder->second) / name, (event.mask & kNameEvents) != 0});
     }
   }
   return hints;

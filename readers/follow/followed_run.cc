@@ -27,7 +27,8 @@ uint64_t MarkOf(const Sample& sample) {
 
 // All that a pool thread touches. It outlives the run if a read does.
 struct FollowedRun::Reading {
-  Reading(const std::string& run, std::shared_ptr<SeriesTable> table, std::shared_ptr<FollowContext> shared)
+  Reading(const std::string& run, std::shared_ptr<SeriesTable> table,
+          std::shared_ptr<FollowContext> shared)
       : series(std::move(table)),
         context(std::move(shared)),
         stream(run, *series, context->pool, context->summaries) {}
@@ -41,7 +42,10 @@ struct FollowedRun::Reading {
 
 FollowedRun::FollowedRun(RunPlan plan, std::shared_ptr<SeriesTable> series,
                          std::shared_ptr<FollowContext> context)
-    : name_(plan.name), series_(std::move(series)), context_(std::move(context)), writers_(*series_) {
+    : name_(plan.name),
+      series_(std::move(series)),
+      context_(std::move(context)),
+      writers_(*series_) {
   context_->summaries.AddDeleted(plan);
   for (const StreamPlan& stream : plan.streams) {
     for (const FilePlan& file : stream) AddFile(file);
@@ -50,15 +54,16 @@ FollowedRun::FollowedRun(RunPlan plan, std::shared_ptr<SeriesTable> series,
 
 // Returns whether the file is new.
 bool FollowedRun::AddFile(const FilePlan& file) {
-  const auto [stream, is_new_stream] = streams_.try_emplace({file.source, file.format}, cursors_.size());
+  const auto [stream, is_new_stream] =
+      streams_.try_emplace({file.source, file.format}, cursors_.size());
   if (is_new_stream) {
     cursors_.push_back({.reading = std::make_shared<Reading>(name_, series_, context_),
                         .has_mark = file.is_checkpoint,
                         .was_passed = latest_.series != nullptr});
     writers_.AddStream(file);
   }
-  const auto [entry, is_new] =
-      files_.try_emplace(file.path, Known{stream->second, file.origin, file.is_checkpoint, file.short_size});
+  const auto [entry, is_new] = files_.try_emplace(
+      file.path, Known{stream->second, file.origin, file.is_checkpoint, file.short_size});
   Known& known = entry->second;
   const Origin& origin = file.origin;
   if (known.cursor != stream->second || known.origin.worker != origin.worker ||
@@ -85,7 +90,8 @@ void FollowedRun::Extend(const RunPlan& plan) {
   }
   // Where one log has gone and another has come, that may be the same one under a new name.
   const auto is_log = [](const auto& entry) { return !entry.second.is_checkpoint; };
-  if (has_new_log && std::cmp_greater(std::ranges::count_if(files_, is_log), logs)) is_broken_ = true;
+  if (has_new_log && std::cmp_greater(std::ranges::count_if(files_, is_log), logs))
+    is_broken_ = true;
   for (Cursor& cursor : cursors_) cursor.pending.emplace_back(&FollowedStream::RetryWaiting);
   ++busy_;
 }
@@ -110,13 +116,14 @@ void FollowedRun::StartTurn(Cursor& cursor, double now) {
   if (!stream.HasWork()) return;
   cursor.asked_at = now;
   cursor.reading->is_ready = false;
-  cursor.job = context_->pool.Submit([reading = cursor.reading, budget = BudgetPerStream(cursors_.size())] {
-    ++reading->context->running;
-    reading->turn = reading->stream.Read(budget);
-    --reading->context->running;
-    reading->is_ready = true;
-    reading->context->on_turn();
-  });
+  cursor.job =
+      context_->pool.Submit([reading = cursor.reading, budget = BudgetPerStream(cursors_.size())] {
+        ++reading->context->running;
+        reading->turn = reading->stream.Read(budget);
+        --reading->context->running;
+        reading->is_ready = true;
+        reading->context->on_turn();
+      });
 }
 
 void FollowedRun::Refill(size_t stream, double now, RunSink& sink) {
@@ -133,8 +140,9 @@ void FollowedRun::Refill(size_t stream, double now, RunSink& sink) {
     if (!cursor.is_empty()) {
       const Sample& head = cursor.head();
       if (!std::exchange(cursor.has_mark, true)) marks_.insert(MarkOf(head));
-      const bool is_behind = IsFinite(head.time) && IsFinite(latest_.time) ? head.time <= latest_.time
-                                                                          : head.step <= latest_.step;
+      const bool is_behind = IsFinite(head.time) && IsFinite(latest_.time)
+                                 ? head.time <= latest_.time
+                                 : head.step <= latest_.step;
       is_disordered_ = is_disordered_ || (std::exchange(cursor.was_passed, false) && is_behind);
       cursor.is_telemetry = head.step == kNoStep;
       cursor.arrived_at = is_live_ ? now : 0;
@@ -159,7 +167,8 @@ double FollowedRun::Merge(double now, RunSink& sink) {
   double held_until = kInfinity;
   while (!order_.empty()) {
     const double arrived = cursors_[order_.Top()].arrived_at;
-    const double until = arrived > 0 && !is_complete_ ? std::min(awaited, arrived + kLongestHold) : awaited;
+    const double until =
+        arrived > 0 && !is_complete_ ? std::min(awaited, arrived + kLongestHold) : awaited;
     if (until > now) {
       held_until = until;
       break;
@@ -184,7 +193,9 @@ double FollowedRun::Merge(double now, RunSink& sink) {
   for (Cursor& cursor : cursors_) {
     if (!cursor.is_empty()) continue;
     // Those that ran dry just now and are still awaited have missed nothing.
-    cursor.was_passed = cursor.was_passed || (cursors_.size() > 1 && (cursor.batch.samples.empty() || AwaitedUntil(cursor) <= now));
+    cursor.was_passed =
+        cursor.was_passed ||
+        (cursors_.size() > 1 && (cursor.batch.samples.empty() || AwaitedUntil(cursor) <= now));
     cursor.batch = {};
     cursor.next = 0;
   }

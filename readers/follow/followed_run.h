@@ -30,7 +30,8 @@ struct FollowContext {
 // briefly, and is_disordered() then tells that a replay would give another order.
 class FollowedRun {
  public:
-  FollowedRun(RunPlan plan, std::shared_ptr<SeriesTable> series, std::shared_ptr<FollowContext> context);
+  FollowedRun(RunPlan plan, std::shared_ptr<SeriesTable> series,
+              std::shared_ptr<FollowContext> context);
 
   // Takes a later plan of the same run.
   void Extend(const RunPlan& plan);

@@ -43,7 +43,8 @@ void FollowedStream::Add(FilePlan plan) {
 }
 
 void FollowedStream::NoteChange(const std::string& path) {
-  if (const auto number = numbers_.find(path); number != numbers_.end()) due_.insert(number->second);
+  if (const auto number = numbers_.find(path); number != numbers_.end())
+    due_.insert(number->second);
 }
 
 void FollowedStream::RetryWaiting() { due_.insert(waiting_.begin(), waiting_.end()); }
@@ -77,15 +78,18 @@ FollowedStream::Turn FollowedStream::Read(uint64_t budget) {
   Turn turn{.modified = stamp.modified()};
   Progress progress = Progress::kDone;
   if (file.is_done) {
-    turn.is_broken = stamp.exists && (stamp.size != file.stamp.size || stamp.modified_ns != file.stamp.modified_ns);
+    turn.is_broken = stamp.exists &&
+                     (stamp.size != file.stamp.size || stamp.modified_ns != file.stamp.modified_ns);
   } else {
     const bool is_first_turn = !file.reader;
-    turn.is_broken = stamp.exists && (stamp.size < file.stamp.size || (file.plan.changes_in_place && file.reader && stamp.inode != file.stamp.inode));
+    turn.is_broken = stamp.exists &&
+                     (stamp.size < file.stamp.size || (file.plan.changes_in_place && file.reader &&
+                                                       stamp.inode != file.stamp.inode));
     file.stamp = stamp;
     if (!turn.is_broken) progress = ReadFile(file, budget, turn);
     // A reader may have needed the file before its own, to tell what is new in it.
-    if (is_first_turn && number > 0 && !file.plan.is_checkpoint && files_[number - 1].stamp.exists &&
-        !FileStamp::Of(files_[number - 1].plan.path).exists) {
+    if (is_first_turn && number > 0 && !file.plan.is_checkpoint &&
+        files_[number - 1].stamp.exists && !FileStamp::Of(files_[number - 1].plan.path).exists) {
       turn.is_broken = true;
     }
   }
@@ -103,7 +107,8 @@ Progress FollowedStream::ReadFile(File& file, uint64_t budget, Turn& turn) {
   Batch& batch = turn.batch;
   Progress progress = Progress::kDone;
   try {
-    if (plan.is_checkpoint && summaries_.Load(plan, file.stamp, context_.series, batch)) return progress;
+    if (plan.is_checkpoint && summaries_.Load(plan, file.stamp, context_.series, batch))
+      return progress;
     if (!file.stamp.exists || !plan.open) return progress;
     if (!file.reader) file.reader = plan.open(context_, plan.origin);
     turn.is_broken = !HasMark(file, /*renew=*/true);
@@ -115,7 +120,8 @@ Progress FollowedStream::ReadFile(File& file, uint64_t budget, Turn& turn) {
     batch.problems.push_back({Problem::Kind::kDamage, plan.path, std::nullopt, error.what()});
     progress = Progress::kDone;
   }
-  const bool is_damaged = std::ranges::count(batch.problems, Problem::Kind::kDamage, &Problem::kind) > 0;
+  const bool is_damaged =
+      std::ranges::count(batch.problems, Problem::Kind::kDamage, &Problem::kind) > 0;
   if (is_damaged && progress == Progress::kDone) {
     // What was deleted or rewritten under the reader is not damaged.
     const FileStamp after = FileStamp::Of(plan.path);

@@ -31,6 +31,7 @@ class Monitor::Worker {
 
   void Run() {
     while (!stopping) {
+      must_search_ = search_asked.exchange(false) || must_search_;
       const uint64_t asked = looks_asked;
       const bool looks_at_all = asked != looks_done_;
       News fresh{.looks = looks_done_ = asked};
@@ -42,7 +43,8 @@ class Monitor::Worker {
       for (const FileEvents::Hint& hint :
            events_.Wait(std::min(next_poll, NextSearch()) - SteadySeconds())) {
         must_search_ = must_search_ || hint.changes_folder;
-        if (const auto entry = entries_.find(hint.path); entry != entries_.end()) entry->second.due = 0;
+        if (const auto entry = entries_.find(hint.path); entry != entries_.end())
+          entry->second.due = 0;
       }
     }
     ended.set_value();
@@ -56,6 +58,7 @@ class Monitor::Worker {
   void Interrupt() const { events_.Interrupt(); }
 
   std::atomic<bool> stopping = false;
+  std::atomic<bool> search_asked = false;
   std::atomic<uint64_t> looks_asked = 0;
   std::promise<void> ended;
 
@@ -84,13 +87,15 @@ class Monitor::Worker {
       if (at_all || entry.due <= now) {
         if (const FileStamp stamp = FileStamp::Of(path); stamp != entry.stamp) {
           // A new inode under a folder's old name has lost its hints.
-          if (stamp.inode != entry.stamp.inode && entry.reported_as.empty()) events_.AddFolder(path);
+          if (stamp.inode != entry.stamp.inode && entry.reported_as.empty())
+            events_.AddFolder(path);
           must_search_ = must_search_ || entry.affects_search || stamp.exists != entry.stamp.exists;
           entry.stamp = stamp;
           entry.changed_at = now;
           if (!entry.reported_as.empty()) changed.insert(entry.reported_as);
         }
-        entry.due = now + std::clamp((now - entry.changed_at) / kPollsPerIdleTime, kShortestPoll, longest);
+        entry.due =
+            now + std::clamp((now - entry.changed_at) / kPollsPerIdleTime, kShortestPoll, longest);
         // Entries that are due together cost one waking.
         const double slot = entry.due - now < kLongestPoll ? kShortestPoll : kLongestPoll / 2;
         entry.due = std::max(std::floor(entry.due / slot) * slot, now + kShortestPoll);
@@ -110,7 +115,8 @@ class Monitor::Worker {
         for (const FilePlan& file : stream) {
           Keep(file.path, /*affects_search=*/false).reported_as = file.path;
           // SQLite writes to this file first.
-          if (file.changes_in_place) Keep(file.path.native() + "-wal", true).reported_as = file.path;
+          if (file.changes_in_place)
+            Keep(file.path.native() + "-wal", true).reported_as = file.path;
         }
       }
     }
@@ -120,7 +126,8 @@ class Monitor::Worker {
     }
     for (const std::string& file : found->undecided) Keep(file, /*affects_search=*/true);
     for (const std::string& root : options_.roots) {
-      if (entries_.contains(root) && entries_[root].is_kept && entries_[root].affects_search) continue;
+      if (entries_.contains(root) && entries_[root].is_kept && entries_[root].affects_search)
+        continue;
       const bool is_read = entries_.contains(root) && entries_[root].is_kept;
       if (is_read) events_.AddFolder(std::filesystem::path(root).parent_path());
       Keep(root, !is_read);
@@ -206,6 +213,11 @@ Monitor::~Monitor() {
 }
 
 Monitor::News Monitor::Take() { return worker_->Take(); }
+
+void Monitor::SearchSoon() {
+  worker_->search_asked = true;
+  worker_->Interrupt();
+}
 
 uint64_t Monitor::LookAtAll() {
   const uint64_t number = ++worker_->looks_asked;

@@ -36,6 +36,8 @@ class Monitor {
 
   // All since the last call.
   News Take();
+  // Asks for a new search, which comes once the last has had its share of the time.
+  void SearchSoon();
   // Asks for a new search and a look at every file, due or not. Returns the number of this request.
   uint64_t LookAtAll();
 

@@ -6,6 +6,7 @@
 #include "model/alert.h"
 #include "readers/follow/summary_format.h"
 #include "readers/io/replace_file.h"
+#include "readers/io/sealed.h"
 
 namespace trainrules {
 namespace {
@@ -14,21 +15,13 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMostBytesInMemory = 16 << 20;
 
-std::string ReadOrNothing(const fs::path& path) {
-  try {
-    const auto file = LocalStorage().Open(path);
-    return file->ReadString(0, file->size());
-  } catch (const ReadError&) {
-    return "";
-  }
-}
-
 }  // namespace
 
 Summaries::Summaries(std::optional<fs::path> folder) : folder_(std::move(folder)) {
   if (!folder_) return;
   std::error_code error;
-  for (fs::directory_iterator entry(*folder_, error), end; !error && entry != end; entry.increment(error)) {
+  for (fs::directory_iterator entry(*folder_, error), end; !error && entry != end;
+       entry.increment(error)) {
     if (auto head = summary::DecodeHead(ReadOrNothing(entry->path()))) {
       const std::string path = head->file.path;
       entries_[path] = {std::move(head->run), std::move(head->file)};
@@ -71,8 +64,10 @@ bool Summaries::Load(const FilePlan& file, const FileStamp& stamp, SeriesTable& 
   if (folder_) bytes = ReadOrNothing(PathOf(file.path));
   const std::optional<summary::Head> head = summary::DecodeHead(bytes);
   if (!head) return false;
-  const bool is_same = head->stamp.size == stamp.size && head->stamp.modified_ns == stamp.modified_ns;
-  return (is_same || !stamp.exists) && summary::DecodeBatch(bytes, file, stamp.exists, series, batch);
+  const bool is_same =
+      head->stamp.size == stamp.size && head->stamp.modified_ns == stamp.modified_ns;
+  return (is_same || !stamp.exists) &&
+         summary::DecodeBatch(bytes, file, stamp.exists, series, batch);
 }
 
 void Summaries::AddDeleted(RunPlan& run) {
@@ -90,7 +85,8 @@ void Summaries::AddDeleted(RunPlan& run) {
     }
     // One that is still there under another name was only renamed.
     const auto is_twin = [&](const FilePlan& other) {
-      return other.open && other.order == file.order && other.path.filename() == file.path.filename();
+      return other.open && other.order == file.order &&
+             other.path.filename() == file.path.filename();
     };
     if (has_stream && stream->back().order > file.order && std::ranges::none_of(*stream, is_twin)) {
       stream->insert(std::ranges::upper_bound(*stream, file.order, {}, &FilePlan::order), file);

@@ -18,12 +18,13 @@ class Summaries {
   explicit Summaries(std::optional<std::filesystem::path> folder);
 
   // A summary that cannot be written is only a lost saving, so nothing fails.
-  void Save(const std::string& run, const FilePlan& file, const FileStamp& stamp, const Batch& batch);
-  // Returns false if there is none of this very file, or it lacks what the rules now need. Where the
-  // file has gone, any summary of it serves.
+  void Save(const std::string& run, const FilePlan& file, const FileStamp& stamp,
+            const Batch& batch);
+  // Returns false if there is none of this very file, or it lacks what the rules now need. Where
+  // the file has gone, any summary of it serves.
   bool Load(const FilePlan& file, const FileStamp& stamp, SeriesTable& series, Batch& batch) const;
-  // Adds the run's deleted checkpoints to its plan. Jobs delete only old ones, so those with no later
-  // one beside them were another job's, and are forgotten.
+  // Adds the run's deleted checkpoints to its plan. Jobs delete only old ones, so those with no
+  // later one beside them were another job's, and are forgotten.
   void AddDeleted(RunPlan& run);
 
  private:

@@ -5,16 +5,29 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "model/text.h"
-#include "readers/io/crc32c.h"
+#include "readers/io/sealed.h"
 
 namespace trainrules::summary {
 namespace {
 
 constexpr uint32_t kFormatVersion = 1;
 
-enum FileField : uint8_t { kVersion = 1, kRun, kPath, kRelativePath, kFormat, kSource, kOrder, kWorker, kLabel, kMode, kSize, kModified, kNote, kTensor, kChecksum };
+enum FileField : uint8_t {
+  kRun = 2,
+  kPath,
+  kRelativePath,
+  kFormat,
+  kSource,
+  kOrder,
+  kWorker,
+  kLabel,
+  kMode,
+  kSize,
+  kModified,
+  kNote,
+  kTensor
+};
 enum TensorField : uint8_t { kName = 1, kStep, kValue, kDType, kShape, kStatistics, kSample };
-constexpr size_t kChecksumBytes = 5;  // The last field, with its key.
 
 void EncodeTensor(const Sample& sample, protozero::pbf_writer&& message) {
   const Tensor& tensor = *sample.tensor;
@@ -24,7 +37,8 @@ void EncodeTensor(const Sample& sample, protozero::pbf_writer&& message) {
   message.add_string(kDType, std::string(Describe(tensor.dtype).name));
   if (tensor.shape) message.add_packed_int64(kShape, tensor.shape->begin(), tensor.shape->end());
   std::array<double, kStatisticCount> statistics{};
-  for (size_t i = 0; i < statistics.size(); ++i) statistics.at(i) = tensor[static_cast<Statistic>(i)];
+  for (size_t i = 0; i < statistics.size(); ++i)
+    statistics.at(i) = tensor[static_cast<Statistic>(i)];
   message.add_packed_double(kStatistics, statistics.begin(), statistics.end());
   if (const auto& elements = tensor.elements) {
     message.add_packed_double(kSample, elements->sample.begin(), elements->sample.end());
@@ -32,7 +46,8 @@ void EncodeTensor(const Sample& sample, protozero::pbf_writer&& message) {
 }
 
 // Returns whether it has all that its series needs.
-bool DecodeTensor(protozero::pbf_reader message, const Origin& origin, SeriesTable& table, Batch& batch) {
+bool DecodeTensor(protozero::pbf_reader message, const Origin& origin, SeriesTable& table,
+                  Batch& batch) {
   Sample sample;
   std::string name;
   auto tensor = std::make_shared<Tensor>();
@@ -62,23 +77,14 @@ bool DecodeTensor(protozero::pbf_reader message, const Origin& origin, SeriesTab
       message.skip();
     }
   }
-  sample.series = &table.Intern({name, origin.worker, "", origin.label, origin.mode, Kind::kTensor});
+  sample.series =
+      &table.Intern({name, origin.worker, "", origin.label, origin.mode, Kind::kTensor});
   const ElementNeeds& needs = sample.series->needs_elements;
-  const bool serves = (!sample.series->needs_statistics || IsKnown((*tensor)[Statistic::kFinite])) &&
-                      (!needs.sample || tensor->elements) && !needs.classes && needs.units.empty();
+  const bool serves =
+      (!sample.series->needs_statistics || IsKnown((*tensor)[Statistic::kFinite])) &&
+      (!needs.sample || tensor->elements) && !needs.classes && needs.units.empty();
   batch.Add(sample, std::move(tensor));
   return serves;
-}
-
-// Past this test, the bytes are what a release wrote.
-bool IsSound(std::string_view bytes) {
-  if (bytes.size() < kChecksumBytes) return false;
-  const std::string_view body = bytes.substr(0, bytes.size() - kChecksumBytes);
-  std::string ending;
-  protozero::pbf_writer(ending).add_fixed32(kChecksum, Crc32c(body));
-  if (!bytes.ends_with(ending)) return false;
-  protozero::pbf_reader message(body.data(), body.size());
-  return message.next(kVersion) && message.get_uint32() == kFormatVersion;
 }
 
 }  // namespace
@@ -87,7 +93,6 @@ std::string Encode(const Head& head, const Batch& batch) {
   std::string bytes;
   protozero::pbf_writer message(bytes);
   const FilePlan& file = head.file;
-  message.add_uint32(kVersion, kFormatVersion);
   message.add_string(kRun, head.run);
   message.add_string(kPath, file.path.native());
   message.add_string(kRelativePath, file.relative_path);
@@ -101,20 +106,23 @@ std::string Encode(const Head& head, const Batch& batch) {
   message.add_sint64(kModified, head.stamp.modified_ns);
   for (const Problem& note : batch.problems) message.add_string(kNote, note.message);
   for (const Sample& sample : batch.samples) EncodeTensor(sample, {message, kTensor});
-  message.add_fixed32(kChecksum, Crc32c(bytes));
-  return bytes;
+  return Seal(kFormatVersion, bytes);
 }
 
 std::optional<Head> DecodeHead(std::string_view bytes) {
-  if (!IsSound(bytes)) return std::nullopt;
+  if (SealedVersion(bytes) != kFormatVersion) return std::nullopt;
   Head head{.file = {.is_checkpoint = true}};
   FilePlan& file = head.file;
   std::string path;
   std::string mode;
-  const std::map<uint32_t, std::string*> texts = {
-      {kRun, &head.run},       {kPath, &path},       {kRelativePath, &file.relative_path},
-      {kFormat, &file.format}, {kSource, &file.source}, {kWorker, &file.origin.worker},
-      {kLabel, &file.origin.label}, {kMode, &mode}};
+  const std::map<uint32_t, std::string*> texts = {{kRun, &head.run},
+                                                  {kPath, &path},
+                                                  {kRelativePath, &file.relative_path},
+                                                  {kFormat, &file.format},
+                                                  {kSource, &file.source},
+                                                  {kWorker, &file.origin.worker},
+                                                  {kLabel, &file.origin.label},
+                                                  {kMode, &mode}};
   for (protozero::pbf_reader message(bytes.data(), bytes.size()); message.next();) {
     if (const auto text = texts.find(message.tag()); text != texts.end()) {
       *text->second = message.get_string();
@@ -135,10 +143,11 @@ std::optional<Head> DecodeHead(std::string_view bytes) {
 
 bool DecodeBatch(std::string_view bytes, const FilePlan& file, bool must_serve, SeriesTable& series,
                  Batch& batch) {
-  if (!IsSound(bytes)) return false;
+  if (SealedVersion(bytes) != kFormatVersion) return false;
   for (protozero::pbf_reader message(bytes.data(), bytes.size()); message.next();) {
     if (message.tag() == kNote) {
-      batch.problems.push_back({Problem::Kind::kNote, file.path, std::nullopt, message.get_string()});
+      batch.problems.push_back(
+          {Problem::Kind::kNote, file.path, std::nullopt, message.get_string()});
     } else if (message.tag() != kTensor) {
       message.skip();
     } else if (!DecodeTensor(message.get_message(), file.origin, series, batch) && must_serve) {

@@ -7,7 +7,6 @@ look_alikes: >
   Evaluations, checkpoints and writers that buffer are learned as the job's own pauses, and a job
   gets longer until it has shown them. A job that ends without a sign looks the same as one that
   hangs: give --pid or --done-file. One whose learning rate had run out is only noted.
-caused_by: [non_finite, host_memory_leak]
 params:
   min_seconds:
     default: 300

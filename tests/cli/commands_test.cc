@@ -170,8 +170,8 @@ TEST(Examples, EveryConfigInTheDocsIsValid) {
   constexpr std::string_view kOpening = "```yaml\n";
   const TempDir dir;
   size_t count = 0;
-  for (const char* page :
-       {"README.md", "docs/config.md", "docs/language.md", "docs/writing-rules.md", "docs/outputs.md", "docs/watch.md"}) {
+  for (const char* page : {"README.md", "docs/config.md", "docs/language.md",
+                           "docs/writing-rules.md", "docs/outputs.md", "docs/watch.md"}) {
     const std::string text = ReadFile(ProjectPath(page));
     for (size_t at = 0; (at = text.find(kOpening, at)) != std::string::npos; ++count) {
       at += kOpening.size();

@@ -149,7 +149,7 @@ TEST_F(Import, TakesTheProfilerReportApart) {
 
 TEST_F(Import, ListsAllThatItLeavesOut) {
   Load(Job({Configuration(R"("rule_to_invoke": "Mine", "source_s3_uri": "s3://b/rule.py")", "own"),
-            Configuration(R"("rule_to_invoke": "StalledTrainingRule", "threshold": "120")"),
+            Configuration(R"("rule_to_invoke": "SimilarAcrossRuns", "other_trials": "old")"),
             Configuration(R"("rule_to_invoke": "Novel")"), Configuration(R"("a": "b")"),
             Configuration(R"("rule_to_invoke": "NLPSequenceRatio", "token_values": "1,2",
                              "token_thresholds_percent": "9")"),
