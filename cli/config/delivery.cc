@@ -103,7 +103,8 @@ class Item {
       spec.severity = severity->Choice<Severity>(SeverityNames(), "severity");
     }
     if (const Yaml* name = Find("name")) {
-      if (!IsName(spec.name = name->Text())) name->Fail("a name takes letters, digits and _ - .");
+      spec.name = name->Text();
+      if (!IsName(spec.name)) name->Fail("a name takes letters, digits and _ - .");
       if (!names.insert(spec.name).second) name->Fail("the name '" + spec.name + "' is taken");
       return;
     }

@@ -27,7 +27,7 @@ void AppendLine(const std::string& path, const std::string& line) {
   file.Sync();
 }
 
-std::string AlertmanagerUrl(std::string url) {
+std::string AlertmanagerUrl(const std::string& url) {
   constexpr std::string_view kRoute = "/api/v2/alerts";
   const size_t query = std::min(url.find('?'), url.size());
   std::string base = url.substr(0, query);

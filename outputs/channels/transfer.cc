@@ -1,6 +1,8 @@
 #include "outputs/channels/transfer.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <cmath>
@@ -19,7 +21,8 @@ using Result = Outcome::Kind;
 // can quote the URL or a header.
 class Transfer {
  public:
-  Transfer(const OutputSpec& output, const std::string& url, const Alarm& abort) : abort_(abort) {
+  Transfer(const OutputSpec& output, const std::string& url, const Alarm& abort)
+      : abort_(abort), deadline_(After(output.timeout_seconds)) {
     if (multi_ == nullptr || easy_ == nullptr) throw std::runtime_error("cannot start a request");
     Set(CURLOPT_URL, url.c_str());
     Set(CURLOPT_NOSIGNAL, 1L);
@@ -27,17 +30,22 @@ class Transfer {
     if (!output.ca_file.value.empty()) Set(CURLOPT_CAINFO, output.ca_file.value.c_str());
     Set(CURLOPT_WRITEFUNCTION, &KeepReply);
     Set(CURLOPT_WRITEDATA, this);
-    // For the parts of SMTP in which libcurl waits by itself.
+    // In parts of SMTP libcurl waits by itself, past its own time-out, and asks this every second.
     Set(CURLOPT_NOPROGRESS, 0L);
     Set(CURLOPT_XFERINFOFUNCTION, &IsAborted);
     Set(CURLOPT_XFERINFODATA, this);
+    Set(CURLOPT_SOCKOPTFUNCTION, &KeepSocket);
+    Set(CURLOPT_SOCKOPTDATA, this);
 #if LIBCURL_VERSION_NUM >= 0x075700
     Set(CURLOPT_QUICK_EXIT, 1L);  // Or a stuck name look-up outlasts the time-out.
 #endif
   }
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
-  ~Transfer() { curl_.multi_remove_handle(multi_.get(), easy_.get()); }
+  ~Transfer() {
+    StopListening();
+    curl_.multi_remove_handle(multi_.get(), easy_.get());
+  }
 
   template <typename Value>
   void Set(CURLoption option, Value value) {
@@ -75,6 +83,7 @@ class Transfer {
   }
 
   Outcome Failure(CURLcode code) const {
+    if (code == CURLE_ABORTED_BY_CALLBACK) code = CURLE_OPERATION_TIMEDOUT;
     std::string error = curl_.easy_strerror(code);
     if (const auto cause = static_cast<int>(Get<long>(CURLINFO_OS_ERRNO)); cause != 0) {
       error += " (" + std::generic_category().message(cause) + ")";
@@ -98,12 +107,27 @@ class Transfer {
 
   static int IsAborted(void* self, curl_off_t /*to_download*/, curl_off_t /*downloaded*/,
                        curl_off_t /*to_upload*/, curl_off_t /*uploaded*/) {
-    return static_cast<Transfer*>(self)->abort_.stopped() ? 1 : 0;
+    const auto& transfer = *static_cast<Transfer*>(self);
+    if (!transfer.abort_.stopped() && Now() < transfer.deadline_) return 0;
+    transfer.StopListening();
+    return 1;
+  }
+
+  static int KeepSocket(void* self, curl_socket_t socket, curlsocktype /*purpose*/) {
+    static_cast<Transfer*>(self)->sockets_.emplace_back(::fcntl(socket, F_DUPFD_CLOEXEC, 0));
+    return CURL_SOCKOPT_OK;
+  }
+
+  // Or libcurl waits two minutes for a stuck mail server to answer its QUIT.
+  void StopListening() const {
+    for (const Descriptor& socket : sockets_) ::shutdown(socket.get(), SHUT_RD);
   }
 
   const Libcurl& curl_ = Libcurl::Get();
   const Alarm& abort_;
+  SteadyTime deadline_;
   std::string reply_;
+  std::vector<Descriptor> sockets_;  // Copies, since libcurl closes its own at any time.
   std::unique_ptr<curl_slist, decltype(curl_.slist_free_all)> list_{nullptr, curl_.slist_free_all};
   std::unique_ptr<CURLM, decltype(curl_.multi_cleanup)> multi_{curl_.multi_init(),
                                                                curl_.multi_cleanup};

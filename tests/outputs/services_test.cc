@@ -277,6 +277,13 @@ TEST(Email, KeepsUsersTextAsTextAndReachesTheMailboxesThatExist) {
             std::string(Trim(mails[0]["headers"]["Message-ID"].text())));
 }
 
+TEST(Email, TimesOutOnAServerThatNeverConfirms) {
+  const MailServer server;
+  DeliveryRig rig;
+  rig.Start(server.Config("to: stuck@example.com, timeout: 0.3s")).Publish(Firing("a"));
+  EXPECT_TRUE(Eventually([&] { return rig->Counts().outputs[0].error == "Timeout was reached"; }));
+}
+
 TEST(Email, SendsAPasswordOnlyOverTlsToAServerThatItTrusts) {
   DeliveryRig rig;
   OutsideProgram openssl({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",

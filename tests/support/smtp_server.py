@@ -23,6 +23,8 @@ class Handler:
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        if "stuck@example.com" in envelope.rcpt_tos:
+            await asyncio.Event().wait()
         mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
         line = {
             "to": envelope.rcpt_tos,
