@@ -4,8 +4,8 @@
 
 namespace trainrules {
 
-// libcurl, loaded on first use: linking it and the 30 libraries that it needs would add about 9 ms
-// to the start of every command.
+// libcurl, loaded on first use: linking it and the 30 libraries that it needs would double the
+// time that every command takes to start.
 struct Libcurl {
   // Throws std::runtime_error if it is not installed.
   static const Libcurl& Get();
