@@ -9,6 +9,7 @@
 
 #include "bench/cases.h"
 #include "bench/timing.h"
+#include "bench/watch.h"
 #include "model/format.h"
 #include "tests/support/harness.h"
 
@@ -99,12 +100,15 @@ int Main(const std::vector<std::string>& words) {
   std::erase_if(cases, [&](const Case& input) {
     return words.size() > 2 && std::find(words.begin() + 2, words.end(), input.name) == words.end();
   });
-  if (cases.empty()) throw std::runtime_error("there is no such case");
-  fmt::print("Medians of {} runs, taking turns with cat.\n", kRepeats);
+  const bool with_watch =
+      words.size() == 2 || std::count(words.begin() + 2, words.end(), "watch") > 0;
+  if (cases.empty() && !with_watch) throw std::runtime_error("there is no such case");
+  if (!cases.empty()) fmt::print("Medians of {} runs, taking turns with cat.\n", kRepeats);
   bool all_met = true;
   for (const Case& input : cases) {
     all_met = Measure(input, words[0], fs::path(words[1]) / input.name) && all_met;
   }
+  if (with_watch) all_met = MeasureWatch(words[0], fs::path(words[1]) / "watch") && all_met;
   return all_met ? 0 : 1;
 }
 

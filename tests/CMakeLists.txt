@@ -22,4 +22,5 @@ target_compile_options(trainrules_tests PRIVATE -O0)
 target_link_libraries(trainrules_tests
   PRIVATE trainrules_test_support GTest::gmock_main PkgConfig::highway PkgConfig::isal
           PkgConfig::sqlite)
+add_dependencies(trainrules_tests rules)
 add_test(NAME trainrules COMMAND trainrules_tests)
