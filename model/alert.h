@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -39,7 +40,8 @@ struct AlertContext {
   std::string shown;           // The expression that `history` follows.
   std::vector<Point> history;  // Oldest first; the last is where the alert fired.
   std::vector<Reading> readings;
-  std::optional<Checkpoint> checkpoint;  // The newest from before the trouble began.
+  std::optional<Checkpoint> checkpoint;      // The newest from before the trouble began.
+  std::shared_ptr<const Provenance> origin;  // Of the tensor at which it fired, or null.
 };
 
 // One episode of one rule in one run, however many series take part.

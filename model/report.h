@@ -66,6 +66,14 @@ struct SeriesSummary {
   std::optional<std::vector<int64_t>> shape;
 };
 
+// How often a debugger saw one type of operation run on one device.
+struct ExecutedOps {
+  std::string run;
+  std::string device;  // Empty for operations without a result, whose device is not recorded.
+  std::string op_type;
+  uint64_t count = 0;
+};
+
 // What a set of paths holds.
 struct Inventory {
   std::vector<Source> sources;
@@ -73,6 +81,7 @@ struct Inventory {
   std::vector<SeriesSummary> series;
   std::vector<SkippedFile> skipped;
   std::vector<Problem> problems;
+  std::vector<ExecutedOps> executed_ops;
 };
 
 }  // namespace trainrules

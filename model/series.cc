@@ -29,7 +29,10 @@ std::string DisplayName(const Series& series) {
   }
   if (!series.label.empty()) parts.push_back(series.label);
   if (!series.worker.empty()) parts.push_back(series.worker);
-  if (!series.device.empty()) parts.push_back("GPU " + series.device);
+  if (!series.device.empty()) {
+    // TensorFlow's devices, such as "/job:worker/device:CPU:0", say what they are.
+    parts.push_back((series.device.starts_with('/') ? "" : "GPU ") + series.device);
+  }
   return parts.empty() ? series.name : series.name + " (" + Join(parts, ", ") + ")";
 }
 

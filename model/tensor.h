@@ -13,6 +13,8 @@
 
 namespace trainrules {
 
+struct Provenance;
+
 struct Bucket {
   double left = 0;
   double right = 0;
@@ -38,6 +40,7 @@ class Tensor : public std::enable_shared_from_this<Tensor> {
   std::shared_ptr<const Elements> elements;
   // Those of the tensor that a rule has joined with this one, on that rule's own copy.
   std::shared_ptr<const Elements> joined_elements;
+  std::shared_ptr<const Provenance> provenance;  // Null unless a debugger recorded it.
 
  private:
   std::array<double, kStatisticCount> statistics_{};

@@ -6,9 +6,11 @@
 #include <array>
 #include <cmath>
 #include <ctime>
+#include <utility>
 
 #include "model/format.h"
 #include "model/text.h"
+#include "outputs/provenance.h"
 #include "outputs/sparkline.h"
 
 namespace trainrules {
@@ -47,14 +49,19 @@ std::string Heading(const Alert& alert, const Terminal& terminal) {
   return heading;
 }
 
-std::string Offenders(const std::vector<Series>& series) {
+std::string Offenders(const Alert& alert) {
   constexpr size_t kMostNamed = 4;
+  const std::vector<Series>& series = alert.series;
   if (series.empty()) return "";
+  // The origin has already told the type and the device.
+  const auto name = [&](const Series& one) {
+    return alert.context.origin ? one.name : DisplayName(one);
+  };
   std::vector<std::string> others;
   for (size_t i = 1; i < std::min(series.size(), kMostNamed); ++i) {
-    others.push_back(DisplayName(series[i]));
+    others.push_back(name(series[i]));
   }
-  std::string text = DisplayName(series.front());
+  std::string text = name(series.front());
   if (!others.empty()) text += "; also " + Join(others, ", ");
   if (series.size() > kMostNamed) text += fmt::format(" and {} more", series.size() - kMostNamed);
   return text;
@@ -131,9 +138,18 @@ std::string AlertAsText(const Alert& alert, std::span<const Alert* const> conseq
     if (content.empty()) return;
     text += terminal.Paint(Ink::kDim, fmt::format("  {:<{}}", label, kIndent - 2)) + content + "\n";
   };
-  add_line("where", terminal.Wrap(Offenders(alert.series), kIndent));
+  if (const auto& origin = alert.context.origin) {
+    add_line("origin", terminal.Wrap(OperationAsText(*origin), kIndent));
+    std::string_view label = "stack";
+    for (const std::string& line : StackAsLines(*origin, terminal)) {
+      add_line(std::exchange(label, ""), line);
+    }
+  }
+  add_line("where", terminal.Wrap(Offenders(alert), kIndent));
   add_line("when", terminal.Wrap(Course(alert), kIndent));
-  add_line("values", History(alert.context, terminal));
+  if (!alert.context.origin || alert.context.history.size() > 1) {
+    add_line("values", History(alert.context, terminal));
+  }
   add_line("context", terminal.Wrap(Readings(alert), kIndent));
   for (size_t i = 0; i < std::min(consequences.size(), kMostConsequences); ++i) {
     add_line(i == 0 ? "led to" : "", Heading(*consequences[i], terminal));

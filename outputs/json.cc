@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "outputs/provenance.h"
+
 namespace trainrules {
 namespace {
 
@@ -32,6 +34,7 @@ void WriteContext(const AlertContext& context, JsonWriter& json) {
     };
     json.Key(reading.role).Object(keys, kOneLine);
   }
+  if (context.origin) WriteProvenance(*context.origin, json.Key("origin"));
   if (!context.checkpoint) return;
   const auto keys = [&] {
     json.Key("path").String(context.checkpoint->path);
@@ -163,6 +166,12 @@ std::string InventoryAsJson(const Inventory& inventory, std::string_view version
         json.Key("statistic").String(NameOf(*summary.series.stands_for));
       if (summary.dtype != DType::kNone) json.Key("dtype").String(Describe(summary.dtype).name);
       if (summary.shape) WriteShape(*summary.shape, json);
+    });
+    WriteObjects("executed_ops", inventory.executed_ops, json, [&](const ExecutedOps& ops) {
+      json.Key("run").String(ops.run);
+      json.Key("device").StringOrNull(ops.device);
+      json.Key("op_type").StringOrNull(ops.op_type);
+      json.Key("count").Count(ops.count);
     });
     WriteObjects("skipped", inventory.skipped, json, [&](const SkippedFile& file) {
       json.Key("path").String(file.path);

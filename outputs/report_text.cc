@@ -9,6 +9,7 @@
 #include "model/format.h"
 #include "model/text.h"
 #include "outputs/alert_text.h"
+#include "outputs/provenance.h"
 
 namespace trainrules {
 namespace {
@@ -172,7 +173,7 @@ std::string Content(const SeriesSummary& summary) {
   const Series& series = summary.series;
   if (series.stands_for) return fmt::format("{} of a tensor", NameOf(*series.stands_for));
   if (series.kind != Kind::kTensor) return std::string(NameOf(series.kind));
-  if (!summary.shape) return "reductions";
+  if (!summary.shape) return summary.series.In("op_outputs") ? "summary" : "reductions";
   std::vector<std::string> sizes;
   for (const int64_t size : *summary.shape) sizes.push_back(std::to_string(size));
   return fmt::format("{}[{}]", Describe(summary.dtype).name, Join(sizes, ", "));
@@ -194,7 +195,8 @@ std::string RunContents(const Inventory& inventory, const RunOutcome& run,
                     std::string(NameOf(series.mode)), Join(series.collections, ", "),
                     Content(summary), std::to_string(summary.points), StepRange(summary)});
   }
-  return text + Table(sources, terminal) + (rows.size() > 1 ? "\n" + Table(rows, terminal) : "");
+  return text + Table(sources, terminal) + (rows.size() > 1 ? "\n" + Table(rows, terminal) : "") +
+         ExecutedOpsAsText(inventory.executed_ops, run.name, terminal);
 }
 
 // One line for each reason, since a project folder can hold thousands of other files.

@@ -12,6 +12,7 @@
 #include "readers/mlflow/sqlite_store.h"
 #include "readers/smdebug/trial_format.h"
 #include "readers/tables/csv_format.h"
+#include "readers/tfdbg/dump_format.h"
 #include "readers/tfevents/event_format.h"
 #include "readers/wandb/run_format.h"
 
@@ -21,6 +22,7 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   std::vector<std::unique_ptr<Format>> formats;
   formats.push_back(MakeSmdebugFormat());
   formats.push_back(MakeMlflowFileStoreFormat());
+  formats.push_back(MakeTfdbgFormat());
   formats.push_back(MakeTensorBoardFormat());
   formats.push_back(MakeMlflowSqliteFormat());
   formats.push_back(MakeWandbFormat());

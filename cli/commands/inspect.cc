@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <map>
 
 #include "cli/commands/target.h"
 #include "cli/config/embedded.h"
+#include "model/provenance.h"
 #include "model/text.h"
 #include "outputs/json.h"
 #include "outputs/report_text.h"
@@ -12,6 +14,7 @@ namespace {
 void Summarise(const RunPlan& run, Pipeline& pipeline, Inventory& inventory) {
   SeriesTable table = pipeline.NewSeriesTable([](Series&) {});
   std::vector<SeriesSummary> by_index;
+  std::map<std::pair<std::string, std::string>, uint64_t> executed;  // By device and type.
   pipeline.Read(run, table, [&](std::span<const Sample> samples) {
     for (const Sample& sample : samples) {
       if (sample.series->index >= by_index.size()) by_index.resize(sample.series->index + 1);
@@ -23,8 +26,14 @@ void Summarise(const RunPlan& run, Pipeline& pipeline, Inventory& inventory) {
       if (sample.tensor == nullptr) continue;
       summary.dtype = sample.tensor->dtype;
       summary.shape = sample.tensor->shape;
+      if (const auto& made = sample.tensor->provenance; made && made->is_counted) {
+        ++executed[{made->device, made->op_type}];
+      }
     }
   });
+  for (const auto& [key, count] : executed) {
+    inventory.executed_ops.push_back({run.name, key.first, key.second, count});
+  }
   std::erase_if(by_index, [](const SeriesSummary& summary) { return summary.points == 0; });
   std::ranges::sort(by_index, [](const SeriesSummary& a, const SeriesSummary& b) {
     if (a.series.name != b.series.name) return NaturalLess(a.series.name, b.series.name);

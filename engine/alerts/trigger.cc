@@ -124,6 +124,8 @@ void Trigger::Fire(State& state, const Row& row, size_t index, Machine& machine)
        case_.message.Render(program, row.sample, value_of),
        case_.advice.Render(program, row.sample, value_of),
        {state.last_good_step, case_.show_text, {state.history.begin(), state.history.end()}}});
+  if (const Tensor* tensor = row.sample.tensor)
+    transitions_.back().context.origin = tensor->provenance;
 }
 
 void Trigger::NoteKnownInputs(size_t rows, const Machine& machine) {

@@ -1,177 +1,32 @@
 #include "readers/tfevents/event_reader.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
-#include "model/format.h"
-#include "readers/io/crc32c.h"
-#include "readers/tfevents/framing.h"
-#include "readers/tfevents/wire.h"
+#include "readers/tfevents/fields.h"
 
 namespace trainrules::tfevents {
 namespace {
 
-constexpr uint64_t kBufferBytes = 256 << 10;
-constexpr uint64_t kPeekBytes = 4 << 10;
-// Longer payloads are never loaded whole.
-constexpr uint64_t kLargePayload = 64 << 10;
-constexpr uint64_t kFramingBytes = kHeaderBytes + kFooterBytes;
-// Large records give few samples for their bytes, so they count for less of a turn's budget.
-constexpr uint64_t kLargeDiscount = 64;
+// Graphs and media are left out.
+Outlined OutlineOfEvent(int depth, uint32_t /*parent*/, uint32_t key) {
+  if (depth == 0) return key == Bytes(event::kSummary) ? Outlined::kMessage : Outlined::kIfShort;
+  if (depth == 1) return key == Bytes(summary::kValue) ? Outlined::kMessage : Outlined::kIfShort;
+  if (key == Bytes(value::kTensor)) return Outlined::kTensor;
+  const bool describes = key == Bytes(value::kTag) || key == Bytes(value::kHistogram) ||
+                         key == Bytes(value::kMetadata);
+  return describes ? Outlined::kWhole : Outlined::kIfShort;
+}
 
 }  // namespace
 
 EventReader::EventReader(std::filesystem::path path, const ReadContext& context,
                          EventDecoder::SeriesFinder find_series)
-    : path_(std::move(path)),
-      context_(context),
-      decoder_(std::move(find_series)),
-      problems_(path_) {}
+    : RecordReader(std::move(path), context, OutlineOfEvent), decoder_(std::move(find_series)) {}
 
-Progress EventReader::Read(uint64_t budget, Batch& batch) {
-  const auto file = context_.storage.Open(path_);
-  if (file->size() < offset_) throw ReadError("the file became shorter while it was read");
-  const Progress at_end = file->complete() ? Progress::kDone : Progress::kWaiting;
-  for (uint64_t spent = 0; spent < budget;) {
-    if (offset_ == file->size()) return at_end;
-    const uint64_t start = offset_;
-    const bool large = !gap_ && record_bytes_ > kLargePayload + kFramingBytes;
-    bool going_on = false;
-    if (gap_) {
-      going_on = CrossGap(*file, batch);
-    } else {
-      const uint64_t ahead = std::clamp(after_large_ ? 0 : budget, kPeekBytes, kBufferBytes);
-      const Stop stop = large ? ReadLarge(*file, record_bytes_ - kFramingBytes, batch)
-                              : ReadBuffer(*file, std::max(ahead, record_bytes_), batch);
-      going_on = HandleStop(stop, *file, batch);
-    }
-    batch.bytes += offset_ - start;
-    // Reading stops a little short of the buffer's end, at the last whole record.
-    spent += (offset_ - start) / (large ? kLargeDiscount : 1) + kPeekBytes / 4;
-    if (!going_on) return at_end;
-  }
-  return Progress::kMore;
-}
-
-EventReader::Stop EventReader::ReadBuffer(const ByteSource& file, uint64_t size, Batch& batch) {
-  thread_local std::string buffer(kBufferBytes, '\0');
-  size = std::min(size, file.size() - offset_);
-  file.ReadAt(offset_, {buffer.data(), size});
-  const bool reaches_end = offset_ + size == file.size();
-
-  for (std::string_view rest(buffer.data(), size); !rest.empty();) {
-    record_bytes_ = 0;
-    if (rest.size() < kHeaderBytes) return reaches_end ? Stop::kCutOff : Stop::kNone;
-    const std::optional<uint64_t> length = PayloadLength(rest.data());
-    if (!length) return Stop::kBadHeader;
-    record_bytes_ = *length + kFramingBytes;
-    if (*length > kLargePayload) return Stop::kNone;
-    if (rest.size() < record_bytes_) return reaches_end ? Stop::kCutOff : Stop::kNone;
-
-    const std::string_view payload(rest.data() + kHeaderBytes, *length);
-    const auto stored = LoadLittleEndian<uint32_t>(payload.data() + payload.size());
-    if (stored != kSmdebugChecksum && stored != MaskCrc(Crc32c(payload))) return Stop::kBadPayload;
-    rest.remove_prefix(record_bytes_);
-    after_large_ = false;
-    Accept(Decode(payload, nullptr, batch), *length, batch);
-  }
-  return Stop::kNone;
-}
-
-EventReader::Stop EventReader::ReadLarge(const ByteSource& file, uint64_t length, Batch& batch) {
-  if (file.size() - offset_ < length + kFramingBytes) return Stop::kCutOff;
-  const Extent payload{offset_ + kHeaderBytes, length};
-  const auto stored =
-      LoadLittleEndian<uint32_t>(file.ReadString(payload.end(), kFooterBytes).data());
-  const bool checked = stored != kSmdebugChecksum;
-
-  // Elements are reduced and checksummed in one pass, so the checksum is known only afterwards.
-  LargeRecord record(file, payload, checked ? Checksum::kCompute : Checksum::kSkip, context_.pool);
-  const size_t samples_before = batch.samples.size();
-  const std::optional<std::string> malformed = Decode({}, &record, batch);
-  if (checked && stored != MaskCrc(record.Crc32c())) {
-    batch.samples.resize(samples_before);
-    return Stop::kBadPayload;
-  }
-  after_large_ = true;
-  Accept(malformed, length, batch);
-  return Stop::kNone;
-}
-
-std::optional<std::string> EventReader::Decode(std::string_view event, LargeRecord* large,
-                                               Batch& batch) {
-  const size_t samples_before = batch.samples.size();
-  try {
-    if (large != nullptr) {
-      decoder_.Decode(large->Outline(), large, batch);
-    } else {
-      decoder_.Decode(event, nullptr, batch);
-    }
-    return std::nullopt;
-  } catch (const MalformedRecord& error) {
-    batch.samples.resize(samples_before);
-    return error.what();
-  } catch (const protozero::exception&) {
-    batch.samples.resize(samples_before);
-    return "it is not an event";
-  } catch (const ReadError&) {
-    batch.samples.resize(samples_before);
-    throw;
-  }
-}
-
-void EventReader::Accept(const std::optional<std::string>& malformed, uint64_t length,
-                         Batch& batch) {
-  if (malformed) {
-    problems_.Damage(batch, offset_, "a record was skipped: " + *malformed);
-  } else if (!batch.samples.empty()) {
-    problems_.PassedStep(batch.samples.back().step);
-  }
+bool EventReader::Decode(std::string_view record, LargeRecord* large, Batch& batch) {
+  decoder_.Decode(record, large, batch);
   if (!decoder_.notes().empty()) {
-    for (std::string& note : decoder_.notes()) problems_.Note(batch, offset_, std::move(note));
+    for (std::string& note : decoder_.notes()) problems().Note(batch, offset(), std::move(note));
     decoder_.notes().clear();
   }
-  offset_ += length + kFramingBytes;
-  record_bytes_ = 0;
-}
-
-bool EventReader::HandleStop(Stop stop, const ByteSource& file, Batch& batch) {
-  if (stop == Stop::kNone) return true;
-  // Network file systems show the unwritten end of a growing file as zeros.
-  const uint64_t checksum_offset =
-      offset_ + (stop == Stop::kBadPayload ? record_bytes_ : kHeaderBytes) - kFooterBytes;
-  const bool unfinished = stop == Stop::kCutOff || OnlyZerosFrom(file, checksum_offset);
-  if (unfinished && !file.complete()) return false;
-  // A job that was killed inside a record may have appended to the file when it started again.
-  if (unfinished && !FindHeader(file, offset_ + 1)) {
-    problems_.Note(batch, offset_,
-                   fmt::format("the last record is unfinished ({}); all before it was read",
-                               FormatCount(file.size() - offset_, "byte")));
-    offset_ = file.size();
-    return false;
-  }
-  // The length is not trusted even where it is intact, for the same reason.
-  gap_ = Gap{stop == Stop::kBadHeader ? "a record's length is corrupt" : "a record is corrupt",
-             offset_ + 1};
-  record_bytes_ = 0;
-  return true;
-}
-
-bool EventReader::CrossGap(const ByteSource& file, Batch& batch) {
-  if (!gap_) return true;
-  const std::optional<uint64_t> next = FindHeader(file, gap_->search_from);
-  if (!next && !file.complete()) {
-    gap_->search_from = std::max(gap_->search_from, file.size() - kHeaderBytes + 1);
-    return false;
-  }
-  const uint64_t end = next.value_or(file.size());
-  problems_.Damage(
-      batch, offset_,
-      fmt::format("{}; skipped {} to {}", gap_->cause, FormatCount(end - offset_, "byte"),
-                  next ? "the next record" : "the end of the file"));
-  offset_ = end;
-  gap_.reset();
   return true;
 }
 

@@ -28,7 +28,7 @@ struct LargeRecord::Field {
   Extent content;  // Of a length-prefixed field.
 };
 
-std::string LargeRecord::Outline() { return OutlineOf(payload_, Level::kEvent); }
+std::string LargeRecord::Outline(OutlineRule rule) { return OutlineOf(payload_, rule, 0, 0); }
 
 Extent LargeRecord::ExtentAt(uint64_t reference) const {
   if (reference >= left_in_file_.size()) throw MalformedRecord("a tensor has an unknown field");
@@ -79,35 +79,40 @@ void LargeRecord::Copy(Extent extent, std::string& outline) {
   }
 }
 
-std::string LargeRecord::OutlineOf(Extent message, Level level) {
+std::string LargeRecord::OutlineOf(Extent message, OutlineRule rule, int depth, uint32_t parent) {
+  std::string outline;
+  for (uint64_t offset = message.offset; offset < message.end();) {
+    const Field field = FieldAt(offset, message.end());
+    offset = field.whole.end();
+    const Outlined fate = rule(depth, parent, field.key);
+    if (fate == Outlined::kMessage || fate == Outlined::kTensor) {
+      const std::string inner = fate == Outlined::kTensor
+                                    ? OutlineOfTensor(field.content)
+                                    : OutlineOf(field.content, rule, depth + 1, field.key);
+      AppendVarint(outline, field.key);
+      AppendVarint(outline, inner.size());
+      outline += inner;
+    } else if (fate == Outlined::kWhole || field.content.length <= kLongList) {
+      Copy(field.whole, outline);
+    }
+  }
+  return outline;
+}
+
+std::string LargeRecord::OutlineOfTensor(Extent message) {
   std::string outline;
   bool has_strings = false;
   for (uint64_t offset = message.offset; offset < message.end();) {
     const Field field = FieldAt(offset, message.end());
     offset = field.whole.end();
-    const bool is_long = field.content.length > kLongList;
-    const bool leads_to_elements =
-        (level == Level::kEvent && field.key == Bytes(event::kSummary)) ||
-        (level == Level::kSummary && field.key == Bytes(summary::kValue)) ||
-        (level == Level::kValue && field.key == Bytes(value::kTensor));
-    const bool is_described = level == Level::kValue && (field.key == Bytes(value::kTag) ||
-                                                         field.key == Bytes(value::kHistogram) ||
-                                                         field.key == Bytes(value::kMetadata));
-
-    if (leads_to_elements) {
-      const std::string inner =
-          OutlineOf(field.content, static_cast<Level>(static_cast<int>(level) + 1));
-      AppendVarint(outline, field.key);
-      AppendVarint(outline, inner.size());
-      outline += inner;
-    } else if (level == Level::kTensor && field.key == Bytes(tensor::kStrings)) {
+    if (field.key == Bytes(tensor::kStrings)) {
       has_strings = true;
-    } else if (level == Level::kTensor && is_long && field.key >> 3 < tensor::kLeftInFile) {
+    } else if (field.content.length <= kLongList) {
+      Copy(field.whole, outline);
+    } else if (field.key >> 3 < tensor::kLeftInFile) {
       AppendVarint(outline, Varint(tensor::kLeftInFile + (field.key >> 3)));
       AppendVarint(outline, left_in_file_.size());
       left_in_file_.push_back(field.content);
-    } else if (!is_long || is_described) {
-      Copy(field.whole, outline);
     }
   }
   if (has_strings) {  // One empty string tells the tensor's type.

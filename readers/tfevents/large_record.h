@@ -7,8 +7,13 @@
 
 namespace trainrules::tfevents {
 
-// An event too large to load. Its outline is the same message without graphs and media, and with
-// each long list of elements replaced by a reference into the file.
+// What becomes of a field in a large record's outline.
+enum class Outlined : uint8_t { kIfShort, kWhole, kMessage, kTensor };
+// Decides that from a field's key, that of the field that holds it, and how deep it lies.
+using OutlineRule = Outlined (*)(int depth, uint32_t parent, uint32_t key);
+
+// A record too large to load. Its outline is the same message without what the rule leaves out, and
+// with each long list of a tensor's elements replaced by a reference into the file.
 class LargeRecord {
  public:
   static constexpr uint64_t kMostOutlineBytes = 32 << 20;
@@ -17,7 +22,7 @@ class LargeRecord {
       : file_(file), payload_(payload), checksum_(checksum), pool_(pool) {}
 
   // Throws MalformedRecord.
-  std::string Outline();
+  std::string Outline(OutlineRule rule);
   // What a reference in the outline stands for. Throws MalformedRecord.
   Extent ExtentAt(uint64_t reference) const;
   const ByteSource& file() const { return file_; }
@@ -28,10 +33,10 @@ class LargeRecord {
   uint32_t Crc32c();
 
  private:
-  enum class Level { kEvent, kSummary, kValue, kTensor };
   struct Field;
 
-  std::string OutlineOf(Extent message, Level level);
+  std::string OutlineOf(Extent message, OutlineRule rule, int depth, uint32_t parent);
+  std::string OutlineOfTensor(Extent message);
   Field FieldAt(uint64_t offset, uint64_t end);
   void Copy(Extent extent, std::string& outline);
 

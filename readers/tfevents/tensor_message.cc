@@ -10,7 +10,6 @@
 #include "readers/tfevents/wire.h"
 
 namespace trainrules::tfevents {
-namespace {
 
 DType DTypeOfCode(uint64_t code) {
   using enum DType;
@@ -35,6 +34,8 @@ DType DTypeOfCode(uint64_t code) {
   }
   return kNone;
 }
+
+namespace {
 
 // The type of the raw elements in a field, or kNone if it does not hold raw elements.
 DType FixedWidthType(uint32_t field, DType dtype) {

@@ -11,6 +11,9 @@
 
 namespace trainrules::tfevents {
 
+// From TensorFlow's DataType. kNone for a type that is not read.
+DType DTypeOfCode(uint64_t code);
+
 // A TensorProto, parsed as far as its elements, which stay where they are. All members throw
 // MalformedRecord or protozero's exceptions.
 class TensorMessage {

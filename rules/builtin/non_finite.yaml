@@ -4,7 +4,8 @@ description: >
   than a loss scaler explains.
 needs: >
   Log the loss: writer.add_scalar("loss", loss, step). The gradient norm, and histograms or tensors
-  of the weights, show where a NaN starts.
+  of the weights, show where a NaN starts. A TensorFlow debugger dump names the operation, if it is
+  made with tensor_debug_mode="FULL_HEALTH".
 look_alikes: >
   Mixed precision overflows now and then and skips that step, most of all at the start. Attention
   masks hold -Inf. The score of an empty class, the leaves of an XGBoost tree and missing input
@@ -19,9 +20,14 @@ params:
   settling_steps:
     default: 30
     description: The steps that a loss scaler may take to find its scale at the start.
+  mask_ops:
+    default: [Const, Fill, Placeholder*, ReadVariableOp, Identity*, StopGradient, Select*, Add*, Sub,
+              Mul, Neg, Cast, Reshape, ExpandDims, Squeeze, Transpose, BroadcastTo, Tile, Pack,
+              ConcatV2, Pad*, "*Slice", Gather*, MatrixBandPart, Min*, Max*, LogSoftmax]
+    description: In a debugger dump, the operations that carry a mask's infinities along.
 select:
   collection: [losses, weights, biases, weight_norm, optimizer_variables, learning_rate, gradients,
-               grad_norm, activations, layers, outputs, predictions, other]
+               grad_norm, activations, layers, outputs, predictions, other, op_outputs]
 let:
   what: >-
     if(known(value), if(is_nan(value), "is NaN", "is infinite"),
@@ -80,6 +86,32 @@ cases:
     advice: >-
       The NaN starts in this layer or in what feeds it. Check the batch for missing values, and the
       layer for a division by zero, a softmax over a fully masked row, or a float16 overflow.
+
+  - select: {collection: op_outputs, except: {label: $mask_ops}}
+    let:
+      held: if(known(has_nan), if(has_nan, "NaN", "infinite values"), "NaN or infinite values")
+    show: nan_count + inf_count
+    message: "{name} is the first output to hold {held}"
+    advice: >-
+      {if(label matches "__*", "The operation lies inside this function, and the dump no longer
+      holds it: pass circular_buffer_size=-1 to enable_dump_debug_info.", "Keep this operation's
+      inputs in its range: add an epsilon to a divisor, or before a log or sqrt; clip before exp or
+      pow; compute in float32.")}
+
+  - select: {collection: op_outputs, label: $mask_ops}
+    when: has_nan
+    show: nan_count
+    message: "{name} is the first output to hold NaN"
+    advice: >-
+      Look for a NaN in the input data or the saved weights, or for an infinity that is multiplied
+      by 0 or subtracted from another.
+
+  - select: {collection: op_outputs, label: $mask_ops}
+    when: not finite and not coalesce(has_nan, false)
+    show: inf_count
+    severity: info
+    message: "{name} is not finite, as is normal for a mask"
+    advice: If this is no mask, an input is infinite or the operation overflowed.
 
   # Of a scalar that nothing explains, only a lasting change from numbers to NaN is a fault.
   - select: {collection: other, kind: scalar}
