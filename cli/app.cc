@@ -12,7 +12,7 @@ namespace trainrules {
 namespace {
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),   InspectCommand(), DumpCommand(), QueryCommand(),
+  return {RunCommand(),   InspectCommand(), DumpCommand(), QueryCommand(),  ProfileCommand(),
           CheckCommand(), TestCommand(),    ListCommand(), ExplainCommand()};
 }
 

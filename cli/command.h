@@ -61,6 +61,7 @@ Command RunCommand();
 Command InspectCommand();
 Command DumpCommand();
 Command QueryCommand();
+Command ProfileCommand();
 Command CheckCommand();
 Command TestCommand();
 Command ListCommand();

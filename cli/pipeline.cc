@@ -70,6 +70,8 @@ SeriesTable Pipeline::NewSeriesTable(NeedsDeclarer declare) const {
 void Pipeline::Record(const RunPlan& run, const Batch& batch) {
   std::ranges::copy(batch.problems, std::back_inserter(problems_[IndexOf(run)]));
   if (report_progress_) report_progress_(batch.bytes);
+  if (!take_profile_) return;
+  for (const auto& profile : batch.profiles) take_profile_(run, profile);
 }
 
 void Pipeline::Read(const RunPlan& run, SeriesTable& series, const SampleSink& sink) {

@@ -15,6 +15,7 @@ class Pipeline {
   // Sets what is needed of a series, which starts as nothing.
   using NeedsDeclarer = std::function<void(Series&)>;
   using SampleSink = std::function<void(std::span<const Sample>)>;
+  using ProfileSink = std::function<void(const RunPlan&, std::shared_ptr<const Profile>)>;
 
   // Finds the files. `config` and `storage` must outlive it.
   Pipeline(const Config& config, const Storage& storage, size_t jobs,
@@ -24,6 +25,8 @@ class Pipeline {
   ThreadPool& pool() { return pool_; }
   // Called, from any thread, with each count of bytes read.
   void OnProgress(std::function<void(uint64_t)> report) { report_progress_ = std::move(report); }
+  // Called with each profile, on the thread that reads its run.
+  void OnProfile(ProfileSink sink) { take_profile_ = std::move(sink); }
 
   // Holds the series of one run, and places new ones by the config's table of names.
   SeriesTable NewSeriesTable(NeedsDeclarer declare) const;
@@ -50,6 +53,7 @@ class Pipeline {
   ThreadPool pool_;
   Discovery found_;
   std::function<void(uint64_t)> report_progress_;
+  ProfileSink take_profile_;
   std::vector<std::vector<Problem>> problems_;  // By run.
 };
 

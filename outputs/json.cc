@@ -63,17 +63,23 @@ void WriteTensorKeys(const Tensor& tensor, JsonWriter& json) {
 
 template <typename Result>
 void WriteInputs(const Result& result, JsonWriter& json) {
-  WriteObjects("sources", result.sources, json, [&](const Source& source) {
-    json.Key("path").String(source.path);
-    json.Key("format").String(source.format);
-    json.Key("run").String(source.run);
-  });
+  WriteSources(result.sources, json);
   WriteObjects("runs", result.runs, json, [&](const RunOutcome& run) {
     json.Key("name").String(run.name);
     json.Key("series").Count(run.series);
     json.Key("samples").Count(run.samples);
     json.Key("last_step").Step(run.last_step);
     if constexpr (std::is_same_v<Result, Report>) json.Key("judged").Boolean(run.judged);
+  });
+}
+
+}  // namespace
+
+void WriteSources(const std::vector<Source>& sources, JsonWriter& json) {
+  WriteObjects("sources", sources, json, [&](const Source& source) {
+    json.Key("path").String(source.path);
+    json.Key("format").String(source.format);
+    json.Key("run").String(source.run);
   });
 }
 
@@ -85,8 +91,6 @@ void WriteProblems(const std::vector<Problem>& problems, JsonWriter& json) {
     json.Key("message").String(problem.message);
   });
 }
-
-}  // namespace
 
 void WriteSeriesKeys(const Series& series, JsonWriter& json) {
   json.Key("name").String(series.name);

@@ -10,6 +10,9 @@
 namespace trainrules {
 
 void WriteAlert(const Alert& alert, JsonWriter& json);
+// Each with its key.
+void WriteSources(const std::vector<Source>& sources, JsonWriter& json);
+void WriteProblems(const std::vector<Problem>& problems, JsonWriter& json);
 // The keys that say which series something is about.
 void WriteSeriesKeys(const Series& series, JsonWriter& json);
 

@@ -8,6 +8,7 @@
 #include "readers/json/lines_format.h"
 #include "readers/json/list_format.h"
 #include "readers/json/trainer_state_format.h"
+#include "readers/kineto/kineto_format.h"
 #include "readers/mlflow/file_store.h"
 #include "readers/mlflow/sqlite_store.h"
 #include "readers/smdebug/trial_format.h"
@@ -24,6 +25,7 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   formats.push_back(MakeTensorBoardFormat());
   formats.push_back(MakeMlflowSqliteFormat());
   formats.push_back(MakeWandbFormat());
+  formats.push_back(MakeKinetoFormat());
   formats.push_back(MakeCheckpointFormat());
   formats.push_back(MakePatternFormat());
   formats.push_back(MakeSmiCsvFormat());

@@ -13,10 +13,13 @@
 
 namespace trainrules {
 
+struct Profile;
+
 // What one turn of a reader gives.
 struct Batch {
   std::vector<Sample> samples;
   std::vector<std::shared_ptr<const Tensor>> tensors;  // Owns what the samples point to.
+  std::vector<std::shared_ptr<const Profile>> profiles;
   std::vector<Problem> problems;
   uint64_t bytes = 0;  // Input consumed.
 
@@ -39,6 +42,7 @@ struct Batch {
   void Clear() {
     samples.clear();
     tensors.clear();
+    profiles.clear();
     problems.clear();
     bytes = 0;
   }

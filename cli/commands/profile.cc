@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <charconv>
+
+#include "cli/arguments.h"
+#include "cli/commands/target.h"
+#include "cli/config/embedded.h"
+#include "outputs/profile_json.h"
+#include "outputs/profile_text.h"
+
+namespace trainrules {
+namespace {
+
+size_t Top(const Invocation& invocation) {
+  const std::string text = invocation.Value("top");
+  if (text.empty()) return 10;
+  size_t top = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, top);
+  if (stop != end || error != std::errc()) {
+    FailUsage("--top cannot be '" + text + "'", "give a whole number, or 0 for all rows");
+  }
+  return top == 0 ? SIZE_MAX : top;
+}
+
+std::optional<CostTable> View(const Invocation& invocation, const ProfileReport& report) {
+  const std::string view = invocation.Value("view");
+  if (view.empty()) return std::nullopt;
+  if (view != "code") return view == "op" ? CostTable::kOpTypes : CostTable::kScopes;
+  return report.costs[CostTable::kCode].empty() ? CostTable::kPython : CostTable::kCode;
+}
+
+// Sets `code` if there is nothing to report, or a path could not be read.
+ProfileReport ReadProfiles(const Invocation& invocation, std::span<const std::string> paths,
+                           ExitCode& code) {
+  Target target(invocation, paths);
+  Pipeline& pipeline = target.pipeline();
+  std::vector<RunProfile> profiles;
+  pipeline.OnProfile([&](const RunPlan& run, std::shared_ptr<const Profile> profile) {
+    profiles.push_back({run.name, std::move(profile)});
+  });
+  target.ShowProgress();
+  for (const RunPlan& run : pipeline.found().runs) {
+    SeriesTable series = pipeline.NewSeriesTable([](Series&) {});
+    pipeline.Read(run, series, [](std::span<const Sample>) {});
+  }
+  target.HideProgress();
+
+  ProfileReport report = SumUpProfiles(std::move(profiles));
+  report.sources = pipeline.found().sources;
+  report.problems = pipeline.AllProblems();
+  const bool with_problems = invocation.Value("format") != "json";
+  if (target.ReportFailures(with_problems) != kExitPassed) {
+    code = kExitNotJudged;
+  } else if (report.profiles.empty()) {
+    invocation.console.err << "rules: no profile was read from "
+                           << Printable(paths.empty() ? "the sources" : paths.front())
+                           << "; take one with torch.profiler, tf.profiler or jax.profiler\n";
+    code = kExitNotJudged;
+  }
+  return report;
+}
+
+ExitCode ShowProfile(const Invocation& invocation) {
+  const size_t top = Top(invocation);
+  ExitCode code = kExitPassed;
+  const ProfileReport report = ReadProfiles(invocation, invocation.operands, code);
+  std::optional<ProfileReport> other;
+  if (const auto paths = invocation.Values("diff"); !paths.empty()) {
+    other = ReadProfiles(invocation, paths, code);
+  }
+
+  Console& console = invocation.console;
+  if (invocation.Value("format") == "json") {
+    console.out << ProfileAsJson(report, other ? &*other : nullptr, top, Version());
+    return code;
+  }
+  if (report.profiles.empty() || (other && other->profiles.empty())) return code;
+  const ProfileLayout layout{top, View(invocation, report)};
+  if (layout.view && report.costs[*layout.view].empty()) {
+    console.err << "rules: the profile has nothing for --view " << invocation.Value("view")
+                << "; in PyTorch, with_stack=True records modules and code\n";
+    return kExitNotJudged;
+  }
+  console.out << (other ? ProfileDiffAsText(report, *other, layout, console.out_terminal)
+                        : ProfileAsText(report, layout, console.out_terminal));
+  return code;
+}
+
+}  // namespace
+
+Command ProfileCommand() {
+  return {
+      "profile",
+      "TARGET...",
+      0,
+      SIZE_MAX,
+      "Show where the time went, from a profiler's files",
+      "It shows what each step is spent on, how busy each device is, and the operations and "
+      "kernels that take longest. 'rules run' judges the same files, and says what to try.",
+      WithTargetOptions(
+          {TextOrJsonOption(),
+           {"view", "VIEW", "Group by type of operation, scope or code", {"op", "scope", "code"}},
+           {"top", "N", "Rows in each table (default: 10; 0 for all)"},
+           {"diff", "OTHER", "Show what changed since this other profile"}}),
+      ShowProfile};
+}
+
+}  // namespace trainrules
