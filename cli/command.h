@@ -64,6 +64,7 @@ Command QueryCommand();
 Command ProfileCommand();
 Command CheckCommand();
 Command TestCommand();
+Command ImportCommand();
 Command ListCommand();
 Command ExplainCommand();
 

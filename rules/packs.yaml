@@ -5,4 +5,25 @@ default:
       exploding_gradient, vanishing_gradient, all_zero, exploding_tensor, unchanged_tensor,
       replica_divergence, dead_relu, saturated_activation, poor_weight_initialization,
       learning_rate_zero, loss_scale_collapse, throughput_drop,
-      low_gpu_utilization]
+      low_gpu_utilization,
+      cpu_bottleneck, io_bottleneck, load_balancing, host_memory_leak, gpu_memory_increase,
+      batch_size, step_outlier, precision_overflow]
+llm:
+  1: [attention_logit_growth, precision_underflow, router_collapse, suspected_corruption,
+      weight_update_ratio]
+rl:
+  1: [entropy_collapse, kl_blowup]
+xgboost:
+  1: [tree_depth, feature_importance_overweight]
+data:
+  1: [class_imbalance, confusion, check_input_images, nlp_sequence_ratio]
+sagemaker:
+  1: [sagemaker/vanishing_gradient, sagemaker/exploding_tensor, sagemaker/all_zero,
+      sagemaker/unchanged_tensor, sagemaker/dead_relu, sagemaker/saturated_activation,
+      sagemaker/poor_weight_initialization, sagemaker/weight_update_ratio,
+      sagemaker/tensor_variance, sagemaker/loss_not_decreasing, sagemaker/overfit,
+      sagemaker/overtraining, sagemaker/class_imbalance, sagemaker/confusion,
+      sagemaker/check_input_images, sagemaker/nlp_sequence_ratio, sagemaker/tree_depth,
+      sagemaker/feature_importance_overweight, sagemaker/low_gpu_utilization, sagemaker/batch_size,
+      sagemaker/cpu_bottleneck, sagemaker/io_bottleneck, sagemaker/gpu_memory_increase,
+      sagemaker/load_balancing, sagemaker/step_outlier]
