@@ -6,6 +6,7 @@
 
 #include "model/profile.h"
 #include "model/report.h"
+#include "model/usage.h"
 
 namespace trainrules {
 
@@ -22,9 +23,10 @@ struct ProfileReport {
   uint64_t step_count = 0;           // Of all workers, without those cut short.
   Figures mean_step;                 // Over those steps and their devices.
   CostTables costs;                  // The largest total first.
+  std::vector<Usage> usage;
 };
 
-// Fills in all but the sources and problems.
+// Fills in all but the sources, problems and usage.
 ProfileReport SumUpProfiles(std::vector<RunProfile> profiles);
 
 // The time of a step in which a device does nothing, and the loader is not to blame.

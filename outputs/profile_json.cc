@@ -4,6 +4,7 @@
 #include <array>
 
 #include "outputs/json.h"
+#include "outputs/usage.h"
 
 namespace trainrules {
 namespace {
@@ -64,7 +65,7 @@ void WriteStep(const StepProfile& step, JsonWriter& json) {
   WriteFigures(step.figures, json);
 }
 
-void WriteCost(const Cost& cost, JsonWriter& json) {
+void WriteCost(const Cost& cost, uint64_t steps, JsonWriter& json) {
   json.Key("name").String(cost.name);
   json.Key("count").Number(cost.count);
   json.Key("total_us").Number(cost.total_us);
@@ -72,6 +73,15 @@ void WriteCost(const Cost& cost, JsonWriter& json) {
   json.Key("bytes").Number(cost.bytes);
   json.Key("parameters").Number(cost.parameters);
   json.Key("float_ops").Number(cost.float_ops);
+  if (steps == 0) return;
+  const auto mean = [&](double total) {
+    return IsKnown(total) ? total / static_cast<double>(steps) : kUnknown;
+  };
+  json.Key("per_step").Object([&] {
+    json.Key("total_us").Number(mean(cost.total_us));
+    json.Key("bytes").Number(mean(cost.bytes));
+    json.Key("float_ops").Number(mean(cost.float_ops));
+  });
 }
 
 void WriteOverview(const ProfileReport& report, JsonWriter& json) {
@@ -118,9 +128,11 @@ std::string ProfileAsJson(const ProfileReport& report, const ProfileReport* othe
     });
     for (size_t i = 0; i < kCostTableCount; ++i) {
       json.Key(kTableKeys.at(i))
-          .Array(First(report.costs[static_cast<CostTable>(i)], top),
-                 [&](const Cost& cost) { json.Object([&] { WriteCost(cost, json); }, kOneLine); });
+          .Array(First(report.costs[static_cast<CostTable>(i)], top), [&](const Cost& cost) {
+            json.Object([&] { WriteCost(cost, report.step_count, json); }, kOneLine);
+          });
     }
+    WriteUsage(report.usage, json.Key("system"));
     WriteRows(report, &Profile::remarks, json.Key("remarks"),
               [&](const std::string& remark) { json.Key("text").String(remark); });
     if (other != nullptr) json.Key("diff").Object([&] { WriteDiff(report, *other, top, json); });

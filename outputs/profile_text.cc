@@ -10,6 +10,7 @@
 #include "model/format.h"
 #include "model/text.h"
 #include "outputs/quantity.h"
+#include "outputs/usage.h"
 
 namespace trainrules {
 namespace {
@@ -163,6 +164,7 @@ std::string ProfileAsText(const ProfileReport& report, const ProfileLayout& layo
   text += Section("Steps", StepRows(report), layout.top, terminal);
   text += Section("Devices", DeviceRows(report), layout.top, terminal);
   for (const CostTable table : kUsualTables) text += Costs(report, table, layout.top, terminal);
+  text += UsageAsText(report.usage, /*in_detail=*/layout.top == SIZE_MAX, terminal);
   return text + Remarks(report, terminal);
 }
 

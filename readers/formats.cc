@@ -11,10 +11,14 @@
 #include "readers/kineto/kineto_format.h"
 #include "readers/mlflow/file_store.h"
 #include "readers/mlflow/sqlite_store.h"
+#include "readers/python/stats_format.h"
 #include "readers/smdebug/trial_format.h"
+#include "readers/smprofiler/system_format.h"
+#include "readers/smprofiler/timeline_format.h"
 #include "readers/tables/csv_format.h"
 #include "readers/tfdbg/dump_format.h"
 #include "readers/tfevents/event_format.h"
+#include "readers/tfprof/tfprof_format.h"
 #include "readers/wandb/run_format.h"
 
 namespace trainrules {
@@ -28,6 +32,11 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   formats.push_back(MakeMlflowSqliteFormat());
   formats.push_back(MakeWandbFormat());
   formats.push_back(MakeKinetoFormat());
+  formats.push_back(MakeTfprofFormat());
+  formats.push_back(MakeSageMakerSystemFormat());
+  formats.push_back(MakeTimelineFormat());
+  formats.push_back(MakeCProfileFormat());
+  formats.push_back(MakePyinstrumentFormat());
   formats.push_back(MakeCheckpointFormat());
   formats.push_back(MakePatternFormat());
   formats.push_back(MakeSmiCsvFormat());

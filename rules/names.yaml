@@ -9,6 +9,7 @@
 series:
   - {collections: [hyperparameters], of: any, match: '^(hyperparameters|hparams?|hp|config) '}
   - {collections: [op_outputs], of: tensor, match: '(?!)'}  # No name fits: debugger dumps give it.
+  - {collections: [tfprof], of: scalar, match: '^tfprof '}
   - {collections: [trees], of: any, match: '^trees '}
   - {collections: [feature_importance], of: any, match: '^(feature importance|(average|full) shap) '}
 
@@ -42,6 +43,8 @@ series:
     of: scalar
     match: '\b((gpu|cuda) ?mem(ory)?|vram|mem(ory)? (max )?(allocated|active|reserved))\b'
     unless: '\b(free|total|available|util\w*|loss)\b'
+  - {collections: [cpu_count], of: scalar, match: '\b(cpu count|num (cpus|cores))$'}
+  - {collections: [loader_processes], of: scalar, match: '\b(num workers|(data ?)?loader (processes|workers))$'}
   - {collections: [telemetry], of: scalar, match: '^(system|sys) '}
   - {collections: [telemetry], of: scalar, match: '^((train|max) )?(mem(ory)?|gb free)$'}
 

@@ -7,7 +7,8 @@ default:
       learning_rate_zero, loss_scale_collapse, throughput_drop,
       low_gpu_utilization,
       cpu_bottleneck, io_bottleneck, load_balancing, host_memory_leak, gpu_memory_increase,
-      batch_size, step_outlier, precision_overflow]
+      batch_size, step_outlier, precision_overflow, dataloader,
+      tfprof/accelerator_utilization, tfprof/operation, tfprof/expensive_operation]
 llm:
   1: [attention_logit_growth, precision_underflow, router_collapse, suspected_corruption,
       weight_update_ratio]
@@ -26,4 +27,4 @@ sagemaker:
       sagemaker/check_input_images, sagemaker/nlp_sequence_ratio, sagemaker/tree_depth,
       sagemaker/feature_importance_overweight, sagemaker/low_gpu_utilization, sagemaker/batch_size,
       sagemaker/cpu_bottleneck, sagemaker/io_bottleneck, sagemaker/gpu_memory_increase,
-      sagemaker/load_balancing, sagemaker/step_outlier]
+      sagemaker/load_balancing, sagemaker/step_outlier, sagemaker/dataloader]

@@ -33,7 +33,7 @@ rules:
   FeatureImportanceOverweight: {use: sagemaker/feature_importance_overweight}
   SimilarAcrossRuns: {missing: comparing runs is not supported yet}
   StalledTrainingRule: {missing: watching for a stalled job is not supported yet}
-  CreateXgboostReport: {missing: &report reports are not supported yet}
+  CreateXgboostReport: {missing: reports are not supported yet}
 
   LowGPUUtilization: {use: sagemaker/low_gpu_utilization, required: false}
   BatchSize: {use: sagemaker/batch_size, required: false}
@@ -43,9 +43,9 @@ rules:
   LoadBalancing: {use: sagemaker/load_balancing, required: false}
   StepOutlier: {use: sagemaker/step_outlier, required: false}
   MaxInitializationTime: {missing: timing a job's start is not supported yet}
-  Dataloader: {missing: counting loader processes is not supported yet}
-  OverallSystemUsage: {missing: *report}
-  OverallFrameworkMetrics: {missing: *report}
+  Dataloader: {use: sagemaker/dataloader, required: false}
+  OverallSystemUsage: {missing: it never fires; `rules profile` shows its percentiles}
+  OverallFrameworkMetrics: {missing: it never fires; `rules profile --view scope` shows its phases}
   ProfilerReport:
     runs: [LowGPUUtilization, BatchSize, CPUBottleneck, IOBottleneck, GPUMemoryIncrease, LoadBalancing,
            StepOutlier, MaxInitializationTime, Dataloader, OverallSystemUsage]

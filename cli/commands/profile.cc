@@ -38,20 +38,23 @@ ProfileReport ReadProfiles(const Invocation& invocation, std::span<const std::st
   pipeline.OnProfile([&](const RunPlan& run, std::shared_ptr<const Profile> profile) {
     profiles.push_back({run.name, std::move(profile)});
   });
+  UsageTally usage;
   target.ShowProgress();
   for (const RunPlan& run : pipeline.found().runs) {
     SeriesTable series = pipeline.NewSeriesTable([](Series&) {});
-    pipeline.Read(run, series, [](std::span<const Sample>) {});
+    pipeline.Read(run, series,
+                  [&](std::span<const Sample> samples) { usage.Add(run.name, samples); });
   }
   target.HideProgress();
 
   ProfileReport report = SumUpProfiles(std::move(profiles));
   report.sources = pipeline.found().sources;
+  report.usage = usage.Rows();
   report.problems = pipeline.AllProblems();
   const bool with_problems = invocation.Value("format") != "json";
   if (target.ReportFailures(with_problems) != kExitPassed) {
     code = kExitNotJudged;
-  } else if (report.profiles.empty()) {
+  } else if (report.profiles.empty() && report.usage.empty()) {
     invocation.console.err << "rules: no profile was read from "
                            << Printable(paths.empty() ? "the sources" : paths.front())
                            << "; take one with torch.profiler, tf.profiler or jax.profiler\n";
@@ -74,7 +77,9 @@ ExitCode ShowProfile(const Invocation& invocation) {
     console.out << ProfileAsJson(report, other ? &*other : nullptr, top, Version());
     return code;
   }
-  if (report.profiles.empty() || (other && other->profiles.empty())) return code;
+  if ((report.profiles.empty() && (other || report.usage.empty())) ||
+      (other && other->profiles.empty()))
+    return code;
   const ProfileLayout layout{top, View(invocation, report)};
   if (layout.view && report.costs[*layout.view].empty()) {
     console.err << "rules: the profile has nothing for --view " << invocation.Value("view")

@@ -80,8 +80,7 @@ ImportedJob ImportJob(const Yaml& job, Origins& origins) {
   NoteSettings(job.Find("TensorBoardOutputConfig"),
                "to judge these logs too, add a copy of them to the sources", imported);
   NoteSettings(job.Find("ProfilerConfig"),
-               "the profiler's output cannot be read yet, so its rules need other logs of the "
-               "machine, such as nvidia-smi's",
+               "add the profiler's output folder to the config's sources, for its rules to judge",
                imported);
 
   RuleImporter rules(imported, origins);

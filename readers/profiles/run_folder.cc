@@ -19,6 +19,15 @@ int LevelsOfProfiler(const fs::path& folder) {
   if (parent.filename() == "profile" && parent.parent_path().filename() == "plugins") return 3;
   // smdebug's framework/tensorflow/detailed_profiling/HOUR/STEP.
   if (parent.parent_path().filename() == "detailed_profiling") return 5;
+  // The rest of smdebug's profiler.
+  for (const std::string_view below :
+       {"framework/*/c?rofile/*/*", "framework/*/pyinstrument/*/*", "framework/*/cProfile/*",
+        "framework/pevents/*", "system/incremental/*", "system/incremental", "framework"}) {
+    const auto levels = static_cast<int>(std::ranges::count(below, '/')) + 1;
+    fs::path root = folder;
+    for (int i = 0; i < levels; ++i) root = root.parent_path();
+    if (GlobMatches(below, folder.lexically_relative(root).native())) return levels;
+  }
   const std::string name = Lowercase(folder.filename().native());
   const auto fits = [&](std::string_view pattern) { return GlobMatches(pattern, name); };
   return std::ranges::any_of(kNames, fits) ? 1 : 0;

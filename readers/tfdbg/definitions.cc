@@ -108,28 +108,12 @@ void Definitions::Define(std::string_view record, bool after_loss) {
   }
 }
 
-Definitions::Owner Definitions::OwnerOf(std::string_view path) {
-  std::string rooted = "/" + Lowercase(path);
-  std::ranges::replace(rooted, '\\', '/');
-  const auto has_any = [&](std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(parts,
-                               [&](auto part) { return rooted.find(part) != std::string::npos; });
-  };
-  if (has_any({"-packages/tensorflow/", "-packages/tensorflow_core/", "-packages/keras/",
-               "-packages/tf_keras/", "/tensorflow/python/", "/__autograph_generated_file",
-               "/<frozen "})) {
-    return Owner::kFramework;
-  }
-  if (has_any({"/site-packages/", "/dist-packages/"})) return Owner::kLibrary;
-  return has_any({"/lib/python3", "/lib64/python3"}) ? Owner::kFramework : Owner::kUser;
-}
-
 void Definitions::DefineSourceFile(std::string_view bytes) {
   SourceFile source;
   if (auto message = Message(bytes); message.next(source_file::kPath, kNested)) {
     source.path = TakeBytes(message);
   }
-  source.owner = OwnerOf(source.path);
+  source.owner = python::OwnerOf(source.path);
   Spend(kEntryBytes + source.path.size());
   if (source.owner != Owner::kFramework) {
     for (auto message = Message(bytes); message.next(source_file::kLines, kNested);) {
@@ -247,7 +231,6 @@ std::vector<uint32_t> Definitions::FramesOf(std::string_view code_location) {
 
 Definitions::Stack Definitions::UserStack(const std::vector<uint32_t>& frames) const {
   Stack stack;
-  // A trainer that is installed as a package has no frame outside the libraries.
   Owner best = Owner::kFramework;
   std::vector<const Frame*> kept;
   for (const uint32_t number : frames) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/provenance.h"
+#include "readers/python/code_owner.h"
 #include "readers/reader.h"
 #include "readers/tfdbg/file_set.h"
 
@@ -50,8 +51,7 @@ class Definitions {
  private:
   class File;
 
-  // Whose code a source file is, the most telling first.
-  enum class Owner : uint8_t { kUser, kLibrary, kFramework };
+  using Owner = python::Owner;
 
   struct SourceFile {
     std::string path;
@@ -65,7 +65,6 @@ class Definitions {
     std::string function;
   };
 
-  static Owner OwnerOf(std::string_view path);
   void Define(std::string_view record, bool after_loss);
   void DefineSourceFile(std::string_view bytes);
   void DefineFrame(std::string_view bytes);

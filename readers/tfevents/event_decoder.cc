@@ -38,10 +38,11 @@ Mode SmdebugMode(std::string_view code) {
 
 }  // namespace
 
-void EventDecoder::Decode(std::string_view event, LargeRecord* large, Batch& batch) {
+bool EventDecoder::Decode(std::string_view event, LargeRecord* large, Batch& batch) {
   const size_t first = batch.samples.size();
   int64_t step = 0;
   double time = kUnknown;
+  bool is_for_profiler = false;
   for (auto message = Message(event); message.next();) {
     switch (message.tag_and_type()) {
       case Fixed64(event::kWallTime):
@@ -55,6 +56,12 @@ void EventDecoder::Decode(std::string_view event, LargeRecord* large, Batch& bat
           DecodeValue(TakeBytes(values), large, batch);
         }
         break;
+      case Bytes(event::kGraph):
+      case Bytes(event::kRunMetadata):
+      case Varint(kLeftInFile + event::kGraph):
+      case Varint(kLeftInFile + event::kRunMetadata):
+        is_for_profiler = true;
+        [[fallthrough]];
       default:
         message.skip();
     }
@@ -63,6 +70,7 @@ void EventDecoder::Decode(std::string_view event, LargeRecord* large, Batch& bat
     batch.samples[i].step = step;
     batch.samples[i].time = IsFinite(time) ? time : kUnknown;
   }
+  return is_for_profiler;
 }
 
 void EventDecoder::DecodeValue(std::string_view value, LargeRecord* large, Batch& batch) {

@@ -24,8 +24,9 @@ class EventDecoder {
   explicit EventDecoder(SeriesFinder find_series) : find_series_(std::move(find_series)) {}
 
   // Appends the event's samples. Throws MalformedRecord or protozero's exceptions, perhaps after
-  // appending some. `large` is null unless `event` is that record's outline.
-  void Decode(std::string_view event, LargeRecord* large, Batch& batch);
+  // appending some. `large` is null unless `event` is that record's outline. Returns whether it
+  // holds a graph or a RunMetadata, which are not decoded here.
+  bool Decode(std::string_view event, LargeRecord* large, Batch& batch);
 
   // Remarks on values that are not read, each given once.
   std::vector<std::string>& notes() { return notes_; }

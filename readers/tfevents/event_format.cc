@@ -101,7 +101,8 @@ class TensorBoardFormat : public Format {
           [&context, &origin](std::string_view tag, Kind kind, Mode mode) -> const Series& {
             return context.series.Intern({std::string(tag), origin.worker, "", origin.label,
                                           mode == Mode::kNone ? origin.mode : mode, kind});
-          });
+          },
+          origin.worker);
     };
     return claim;
   }

@@ -8,7 +8,9 @@ namespace trainrules::tfevents {
 namespace event {
 inline constexpr uint32_t kWallTime = 1;
 inline constexpr uint32_t kStep = 2;
+inline constexpr uint32_t kGraph = 4;
 inline constexpr uint32_t kSummary = 5;
+inline constexpr uint32_t kRunMetadata = 8;
 }  // namespace event
 
 namespace summary {
@@ -54,12 +56,13 @@ inline constexpr uint32_t kHalves = 13;
 inline constexpr uint32_t kUint32s = 16;
 inline constexpr uint32_t kUint64s = 17;
 inline constexpr uint32_t kFloat8s = 18;
-// Never in a file. In a LargeRecord's outline, field kLeftInFile + n says where field n lies.
-inline constexpr uint32_t kLeftInFile = 1000;
 
 inline constexpr uint32_t kShapeDim = 2;
 inline constexpr uint32_t kDimSize = 1;
 }  // namespace tensor
+
+// Never in a file. In a LargeRecord's outline, field kLeftInFile + n says where field n lies.
+inline constexpr uint32_t kLeftInFile = 1000;
 
 // A field's key on the wire, for switching on number and wire type at once.
 constexpr uint32_t Varint(uint32_t field) { return field << 3; }

@@ -79,6 +79,12 @@ void LargeRecord::Copy(Extent extent, std::string& outline) {
   }
 }
 
+void LargeRecord::Refer(const Field& field, std::string& outline) {
+  AppendVarint(outline, Varint(kLeftInFile + (field.key >> 3)));
+  AppendVarint(outline, left_in_file_.size());
+  left_in_file_.push_back(field.content);
+}
+
 std::string LargeRecord::OutlineOf(Extent message, OutlineRule rule, int depth, uint32_t parent) {
   std::string outline;
   for (uint64_t offset = message.offset; offset < message.end();) {
@@ -92,6 +98,8 @@ std::string LargeRecord::OutlineOf(Extent message, OutlineRule rule, int depth, 
       AppendVarint(outline, field.key);
       AppendVarint(outline, inner.size());
       outline += inner;
+    } else if (fate == Outlined::kReference) {
+      Refer(field, outline);
     } else if (fate == Outlined::kWhole || field.content.length <= kLongList) {
       Copy(field.whole, outline);
     }
@@ -109,10 +117,8 @@ std::string LargeRecord::OutlineOfTensor(Extent message) {
       has_strings = true;
     } else if (field.content.length <= kLongList) {
       Copy(field.whole, outline);
-    } else if (field.key >> 3 < tensor::kLeftInFile) {
-      AppendVarint(outline, Varint(tensor::kLeftInFile + (field.key >> 3)));
-      AppendVarint(outline, left_in_file_.size());
-      left_in_file_.push_back(field.content);
+    } else if (field.key >> 3 < kLeftInFile) {
+      Refer(field, outline);
     }
   }
   if (has_strings) {  // One empty string tells the tensor's type.

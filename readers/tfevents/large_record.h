@@ -8,7 +8,7 @@
 namespace trainrules::tfevents {
 
 // What becomes of a field in a large record's outline.
-enum class Outlined : uint8_t { kIfShort, kWhole, kMessage, kTensor };
+enum class Outlined : uint8_t { kIfShort, kWhole, kReference, kMessage, kTensor };
 // Decides that from a field's key, that of the field that holds it, and how deep it lies.
 using OutlineRule = Outlined (*)(int depth, uint32_t parent, uint32_t key);
 
@@ -38,6 +38,7 @@ class LargeRecord {
   std::string OutlineOf(Extent message, OutlineRule rule, int depth, uint32_t parent);
   std::string OutlineOfTensor(Extent message);
   Field FieldAt(uint64_t offset, uint64_t end);
+  void Refer(const Field& field, std::string& outline);
   void Copy(Extent extent, std::string& outline);
 
   const ByteSource& file_;

@@ -95,9 +95,11 @@ RecordReader::Stop RecordReader::ReadLarge(const ByteSource& file, uint64_t leng
   if (is_corrupt(Verify::kBeforeDecoding)) return Stop::kBadPayload;
   // Elements are reduced and checksummed in one pass, so the checksum is known only afterwards.
   const size_t samples_before = batch.samples.size();
+  const size_t profiles_before = batch.profiles.size();
   const Outcome outcome = TryDecode({}, &record, batch);
   if (!outcome.held && is_corrupt(Verify::kAfterDecoding)) {
     batch.samples.resize(samples_before);
+    batch.profiles.resize(profiles_before);
     return Stop::kBadPayload;
   }
   after_large_ = true;

@@ -21,7 +21,7 @@ class RecordReader : public Reader {
 
  protected:
   // kAfterDecoding reads a large record only once, but Decode may then see a corrupt one, and only
-  // its samples are taken back.
+  // its samples and profiles are taken back.
   enum class Verify : bool { kAfterDecoding, kBeforeDecoding };
 
   RecordReader(std::filesystem::path path, const ReadContext& context, OutlineRule outline,

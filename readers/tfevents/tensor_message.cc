@@ -180,8 +180,8 @@ TensorMessage::TensorMessage(std::string_view bytes, LargeRecord* large)
       default:
         ++element_fields_;
         has_strings = has_strings || message.tag() == tensor::kStrings;
-        has_content_ = has_content_ || (large != nullptr &&
-                                        message.tag() == tensor::kLeftInFile + tensor::kContent);
+        has_content_ =
+            has_content_ || (large != nullptr && message.tag() == kLeftInFile + tensor::kContent);
         message.skip();
     }
   }
@@ -210,9 +210,9 @@ void TensorMessage::ReadShape(std::string_view shape) {
 void TensorMessage::Feed(Sink& sink) const {
   using Wire = protozero::pbf_wire_type;
   for (auto message = Message(bytes_); message.next();) {
-    const bool in_file = large_ != nullptr && message.tag() > tensor::kLeftInFile &&
-                         message.wire_type() == Wire::varint;
-    const uint32_t field = message.tag() - (in_file ? tensor::kLeftInFile : 0);
+    const bool in_file =
+        large_ != nullptr && message.tag() > kLeftInFile && message.wire_type() == Wire::varint;
+    const uint32_t field = message.tag() - (in_file ? kLeftInFile : 0);
     const DType raw = FixedWidthType(field, dtype_);
     const bool is_raw = raw != DType::kNone;
     const bool wanted = has_content_ ? field == tensor::kContent : is_raw || HoldsVarints(field);
@@ -264,7 +264,7 @@ ElementReader TensorMessage::Reader() const {
     if (message.tag_and_type() == Bytes(field)) {
       const std::string_view bytes = TakeBytes(message);
       if (bytes.size() == length) return ElementsInMemory(dtype_, bytes);
-    } else if (large_ != nullptr && message.tag_and_type() == Varint(tensor::kLeftInFile + field)) {
+    } else if (large_ != nullptr && message.tag_and_type() == Varint(kLeftInFile + field)) {
       const Extent extent = large_->ExtentAt(message.get_uint64());
       if (extent.length == length) return ElementsInFile(dtype_, large_->file(), extent.offset);
     } else {

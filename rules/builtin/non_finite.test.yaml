@@ -1,5 +1,10 @@
 rule: non_finite
 tests:
+  - name: fires on an infinite output of an operation
+    series:
+      "eager/RealDiv:0": {elements: "if(step == 2, inf, 1)", collections: [op_outputs]}
+    steps: 4
+    expect: [{step: 2, severity: critical, message: first output to hold infinite values}]
   - name: fires at once on loss
     steps: 20
     series:

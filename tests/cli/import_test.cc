@@ -139,12 +139,14 @@ TEST_F(Import, TakesTheProfilerReportApart) {
        Configuration(R"("rule_to_invoke": "ProfilerReport", "CPUBottleneck_cpu_threshold": "80",
                         "Dataloader_min_threshold": "60", "opt_out_telemetry": "True")") +
        "]}");
-  ASSERT_EQ(RuleNames().size(), 7);
+  ASSERT_EQ(RuleNames().size(), 8);
   EXPECT_EQ(RuleNames()[2], "sagemaker/cpu_bottleneck");
   EXPECT_THAT(Values(2, "cpu_threshold"), ElementsAre("80"));
   EXPECT_FALSE(config_.rules[2].spec.required);
-  ExpectListed({"Dataloader", "min_threshold=60", "opt_out_telemetry=True",
-                "ProfilingIntervalInMilliseconds=500"});
+  EXPECT_EQ(RuleNames()[7], "sagemaker/dataloader");
+  EXPECT_THAT(Values(7, "min_threshold"), ElementsAre("60"));
+  ExpectListed(
+      {"OverallSystemUsage", "opt_out_telemetry=True", "ProfilingIntervalInMilliseconds=500"});
 }
 
 TEST_F(Import, ListsAllThatItLeavesOut) {
