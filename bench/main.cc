@@ -1,4 +1,5 @@
-// Times `rules run`, with the default rules, beside `cat` of the same page-cached files.
+// Times `rules run`, with the default rules, beside `cat` of the same page-cached files, and
+// `rules profile` on generated traces.
 //
 // Usage: trainrules_bench RULES_BINARY DATA_FOLDER [CASE...]
 
@@ -8,6 +9,7 @@
 #include <cstdio>
 
 #include "bench/cases.h"
+#include "bench/profile_cases.h"
 #include "bench/timing.h"
 #include "model/format.h"
 #include "tests/support/harness.h"
@@ -96,14 +98,21 @@ bool Measure(const Case& input, const std::string& binary, const fs::path& folde
 int Main(const std::vector<std::string>& words) {
   if (words.size() < 2) throw std::runtime_error("usage: RULES_BINARY DATA_FOLDER [CASE...]");
   std::vector<Case> cases = AllCases();
-  std::erase_if(cases, [&](const Case& input) {
-    return words.size() > 2 && std::find(words.begin() + 2, words.end(), input.name) == words.end();
-  });
-  if (cases.empty()) throw std::runtime_error("there is no such case");
-  fmt::print("Medians of {} runs, taking turns with cat.\n", kRepeats);
+  const auto is_chosen = [&](std::string_view name) {
+    return words.size() == 2 || std::find(words.begin() + 2, words.end(), name) != words.end();
+  };
+  std::erase_if(cases, [&](const Case& input) { return !is_chosen(input.name); });
+  if (cases.empty() && !is_chosen(kTraceCase) && !is_chosen(kLargeTraceCase)) {
+    throw std::runtime_error("there is no such case");
+  }
+  if (!cases.empty()) fmt::print("Medians of {} runs, taking turns with cat.\n", kRepeats);
   bool all_met = true;
   for (const Case& input : cases) {
     all_met = Measure(input, words[0], fs::path(words[1]) / input.name) && all_met;
+  }
+  for (const auto& [name, measure] :
+       {std::pair(kTraceCase, &MeasureBesideHta), std::pair(kLargeTraceCase, &MeasureLargeTrace)}) {
+    if (is_chosen(name)) all_met = measure(words[0], fs::path(words[1]) / name) && all_met;
   }
   return all_met ? 0 : 1;
 }

@@ -62,9 +62,10 @@ std::string EscapeBraces(std::string_view text) {
 
 Case CompileCase(const RuleSpec& rule, const CaseSpec& spec, const SourceText& when_text) {
   Case result{.query = {spec.select, spec.joins, spec.prefer, spec.unless_run_has},
+              .blame = spec.blame,
               .severity = spec.severity};
   Query& query = result.query;
-  for (auto* selectors : {&query.select, &query.prefer, &query.unless_run_has}) {
+  for (auto* selectors : {&query.select, &query.prefer, &query.unless_run_has, &result.blame}) {
     BindParameters(rule, *selectors);
   }
   for (SeriesJoin& join : query.joins) BindParameters(rule, join.choices);

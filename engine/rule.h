@@ -37,6 +37,7 @@ struct Case {
   std::vector<Span> after;
   Message message;
   Message advice;
+  std::vector<Selector> blame;  // Series whose largest values the message names.
   Severity severity = Severity::kWarning;
 };
 

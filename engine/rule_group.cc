@@ -26,6 +26,7 @@ void RuleGroup::Bind(const Series& series, uint64_t sequence,
     for (Trigger& trigger : state.triggers) {
       const size_t members = trigger.evaluation().member_count();
       trigger.evaluation().Offer(series, sequence, destinations);
+      trigger.blame().Offer(series, destinations);
       selected = selected || trigger.evaluation().member_count() > members;
     }
     state.series += selected ? 1 : 0;
@@ -41,7 +42,10 @@ void RuleGroup::Feed(std::span<const Sample> samples) {
 
 void RuleGroup::Advance(bool at_end) {
   for (RuleState& state : rules_) {
-    for (Trigger& trigger : state.triggers) trigger.evaluation().Advance(at_end);
+    for (Trigger& trigger : state.triggers) {
+      trigger.evaluation().Advance(at_end);
+      trigger.blame().Forget(trigger.evaluation());
+    }
     if (state.transitions.empty()) continue;
     transitions_ += state.transitions.size();
     std::stable_sort(

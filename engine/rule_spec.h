@@ -39,6 +39,7 @@ struct CaseSpec {
   std::vector<Selector> select;  // A series must fit all.
   std::vector<Selector> prefer;
   std::vector<Selector> unless_run_has;
+  std::vector<Selector> blame;
   std::vector<SeriesJoin> joins;
   std::vector<Definition> lets;
   std::optional<SourceText> when;

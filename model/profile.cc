@@ -1,5 +1,7 @@
 #include "model/profile.h"
 
+#include <algorithm>
+
 #include "model/text.h"
 
 namespace trainrules {
@@ -35,14 +37,16 @@ std::string ShortKernelName(std::string_view name) {
   }
   outside =
       Trim(outside.substr(outside.rfind("::") == std::string::npos ? 0 : outside.rfind("::") + 2));
-  // PyTorch's element-wise kernels share a few names, and differ in a functor.
-  if (const size_t functor = inside.find("Functor"); functor != std::string::npos) {
+  // PyTorch's element-wise kernels, and CUTLASS's, share a few names and differ in an argument.
+  if (const size_t word = std::min(inside.find("Functor"), inside.find("cutlass_"));
+      word != std::string::npos) {
     constexpr std::string_view kBetweenWords = " ,:<>()";
-    const size_t start = inside.find_last_of(kBetweenWords, functor) + 1;
-    outside +=
-        "<" + inside.substr(start, inside.find_first_of(kBetweenWords, functor) - start) + ">";
+    const size_t start = inside.find_last_of(kBetweenWords, word) + 1;
+    outside += "<" + inside.substr(start, inside.find_first_of(kBetweenWords, word) - start) + ">";
   }
-  return outside.empty() ? std::string(name) : outside;
+  constexpr size_t kLongest = 72;
+  if (outside.empty()) outside = name;
+  return outside.size() > kLongest ? outside.substr(0, kLongest) + "…" : outside;
 }
 
 }  // namespace trainrules

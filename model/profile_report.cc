@@ -36,9 +36,13 @@ std::vector<Cost> MergeCosts(const std::vector<RunProfile>& profiles, CostTable 
 void AverageSteps(ProfileReport& report) {
   Figures counts;
   for (const RunProfile& one : report.profiles) {
+    const StepProfile* last = nullptr;
     for (const StepProfile& step : one.profile->steps) {
       if (step.cut_short) continue;
-      report.step_count += step.device == one.profile->steps.front().device ? 1 : 0;
+      const bool same_step =
+          last != nullptr && last->step == step.step && last->device != step.device;
+      report.step_count += same_step ? 0 : 1;
+      last = &step;
       for (const FigureInfo& info : AllFigures()) {
         const Figure figure = info.figure;
         if (!IsKnown(step.figures[figure])) continue;

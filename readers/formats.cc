@@ -13,6 +13,7 @@
 #include "readers/mlflow/sqlite_store.h"
 #include "readers/smdebug/trial_format.h"
 #include "readers/tables/csv_format.h"
+#include "readers/tf_profile/capture_format.h"
 #include "readers/tfevents/event_format.h"
 #include "readers/wandb/run_format.h"
 
@@ -25,6 +26,7 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   formats.push_back(MakeTensorBoardFormat());
   formats.push_back(MakeMlflowSqliteFormat());
   formats.push_back(MakeWandbFormat());
+  formats.push_back(MakeTensorFlowProfileFormat());
   formats.push_back(MakeKinetoFormat());
   formats.push_back(MakeCheckpointFormat());
   formats.push_back(MakePatternFormat());

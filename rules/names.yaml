@@ -8,6 +8,7 @@
 # `of` is scalar, tensor (histograms too), device (a reading of one GPU) or any.
 series:
   - {collections: [hyperparameters], of: any, match: '^(hyperparameters|hparams?|hp|config) '}
+  - {collections: [profile], of: scalar, match: '^profile (top |duration$)'}  # Readers mark the rest.
   - {collections: [trees], of: any, match: '^trees '}
   - {collections: [feature_importance], of: any, match: '^(feature importance|(average|full) shap) '}
 

@@ -5,7 +5,7 @@ default:
       exploding_gradient, vanishing_gradient, all_zero, exploding_tensor, unchanged_tensor,
       replica_divergence, dead_relu, saturated_activation, poor_weight_initialization,
       learning_rate_zero, loss_scale_collapse, throughput_drop,
-      low_gpu_utilization,
+      low_gpu_utilization, input_bound, exposed_communication, small_kernels, straggler,
       cpu_bottleneck, io_bottleneck, load_balancing, host_memory_leak, gpu_memory_increase,
       batch_size, step_outlier, precision_overflow]
 llm:

@@ -23,7 +23,7 @@ Keys With(Keys keys, const Keys& more) {
 }
 
 Keys CaseKeys() {
-  return With({"when", "until", "let", "with", "prefer", "onset", "show"}, PolicyKeys());
+  return With({"when", "until", "let", "with", "prefer", "onset", "show", "blame"}, PolicyKeys());
 }
 
 // What describes a rule as a whole.
@@ -147,6 +147,7 @@ void RuleReader::ReadCase(const Yaml& yaml, CaseSpec& spec) {
     if (key == "select") spec.select.push_back(ReadSelector(entry));
     if (key == "when") spec.when = entry.Scalar();
     if (key == "prefer") spec.prefer = {ReadSelector(entry)};
+    if (key == "blame") spec.blame = {ReadSelector(entry)};
     if (key == "unless_run_has") {
       spec.unless_run_has.clear();
       for (const Yaml& item : entry.Items()) spec.unless_run_has.push_back(ReadSelector(item));

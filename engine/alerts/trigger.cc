@@ -46,6 +46,7 @@ struct Trigger::State {
 Trigger::Trigger(const Case& source, std::vector<Transition>& transitions)
     : case_(source),
       transitions_(transitions),
+      blame_(source.blame),
       evaluation_(source.query, OutputsOf(source),
                   [this](std::span<const Row> rows, Machine& machine) { OnBlock(rows, machine); }) {
   for (const NodeId id : source.query.program.Closure({source.when})) {
@@ -121,7 +122,7 @@ void Trigger::Fire(State& state, const Row& row, size_t index, Machine& machine)
        &case_,
        row,
        state.onset.points > 0 ? state.onset : state.holding,
-       case_.message.Render(program, row.sample, value_of),
+       case_.message.Render(program, row.sample, value_of) + blame_.Describe(row),
        case_.advice.Render(program, row.sample, value_of),
        {state.last_good_step, case_.show_text, {state.history.begin(), state.history.end()}}});
 }

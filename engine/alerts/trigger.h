@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/alerts/blame_log.h"
 #include "engine/eval/evaluation.h"
 #include "model/alert.h"
 
@@ -46,6 +47,7 @@ class Trigger {
 
   Evaluation& evaluation() { return evaluation_; }
   const Evaluation& evaluation() const { return evaluation_; }
+  BlameLog& blame() { return blame_; }
   Coverage coverage() const;
   // The sequence of the last row at which a member that has fired met the condition.
   uint64_t LastOffence(uint32_t member) const;
@@ -60,6 +62,7 @@ class Trigger {
 
   const Case& case_;
   std::vector<Transition>& transitions_;
+  BlameLog blame_;
   Evaluation evaluation_;
   std::vector<State> states_;  // By member.
   Coverage coverage_;

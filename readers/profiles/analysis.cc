@@ -123,6 +123,8 @@ Profile Analyse(Timeline& timeline) {
   const bool ends_in_stump = EndsInStump(steps, host);
   for (size_t i = 0; i < steps.size(); ++i) {
     for (std::vector<StepProfile>& rows : devices) {
+      // Devices mark their own steps, which need not be at the same time.
+      if (timeline.steps_on_device && rows[i].figures[Figure::kKernelCount] == 0) continue;
       const StepMark& mark = timeline.steps[i];
       StepProfile& row = profile.steps.emplace_back(std::move(rows[i]));
       row.step = mark.step;

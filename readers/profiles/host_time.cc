@@ -93,10 +93,12 @@ class Sweep {
     if (!open_.empty()) RunUntil(interval.start);
     reached_ = interval.start;
     open_.push_back(&interval);
+    if (interval.input == InputRole::kProduces) stages_.push_back(interval.name);
   }
 
   void Leave() {
     RunUntil(open_.back()->end);
+    if (open_.back()->input == InputRole::kProduces) stages_.pop_back();
     open_.pop_back();
   }
 
@@ -111,7 +113,8 @@ class Sweep {
         by_step_[i].operations[running.name] += static_cast<double>(part.length());
       }
       if (const Nanos waited = feeds_input_[running.track] ? waits_.Within(part) : 0; waited > 0) {
-        by_step_[i].input[running.name] += static_cast<double>(waited);
+        by_step_[i].input[stages_.empty() ? running.name : stages_.back()] +=
+            static_cast<double>(waited);
       }
     }
     reached_ = time;
@@ -123,6 +126,7 @@ class Sweep {
   std::vector<Totals> totals_;     // By name.
   std::vector<HostStep> by_step_;
   std::vector<const Interval*> open_;
+  std::vector<uint32_t> stages_;  // Of the input pipeline, which users know better than its parts.
   Nanos reached_ = 0;
 };
 
@@ -147,6 +151,12 @@ void AddOperationViews(CostTables& costs) {
 }
 
 }  // namespace
+
+void AddDeviceNode(Cost node, std::string_view type, CostTables& costs) {
+  const std::string mark = "device: ";
+  node.name.insert(0, mark);
+  AddGraphNode(node, mark + std::string(type), costs);
+}
 
 void AddGraphNode(const Cost& node, std::string_view type, CostTables& costs) {
   constexpr size_t kDeepestScope = 16;

@@ -21,5 +21,7 @@ std::vector<HostStep> AnalyseHost(Timeline& timeline, const std::vector<Period>&
 // Adds an operation of a TensorFlow graph to the tables of types and scopes. Its name is that of
 // the node, such as "dense_1/MatMul".
 void AddGraphNode(const Cost& node, std::string_view type, CostTables& costs);
+// The same for its time on a device, which is kept apart from the time to launch it.
+void AddDeviceNode(Cost node, std::string_view type, CostTables& costs);
 
 }  // namespace trainrules::profiles

@@ -59,7 +59,6 @@ void Timeline::AddLaunch(int64_t correlation, Nanos time) {
 }
 
 void Timeline::AddStep(StepMark step) {
-  constexpr size_t kMostSteps = 100'000;
   if (steps.size() == kMostSteps) Refuse(FormatCount(kMostSteps, "step"));
   steps.push_back(step);
 }

@@ -59,6 +59,7 @@ struct Allocation {
 // kept, at 24 to 40 bytes each, in deques, which grow without a second copy.
 struct Timeline {
   static constexpr size_t kMostEvents = 100'000'000;
+  static constexpr size_t kMostSteps = 100'000;
 
   // These throw ReadError past a limit. `thread` is any text that tells the threads apart.
   void AddHost(Period period, std::string_view name, std::string_view thread, Activity activity,

@@ -20,3 +20,15 @@ tests:
     series:
       utilization.gpu: {value: 30, devices: 1, has_steps: false}
     expect: no_data
+  - name: fires on a profiled GPU that computes a third as long as the others
+    steps: 3
+    series:
+      profile/compute: {value: "if(device == 1, 0.03, 0.09)", devices: 4}
+      profile/step_time: {value: 0.1, devices: 4}
+    expect: [{message: "computes for 30.0 ms of each step, and the busiest for 90.0 ms"}]
+  - name: is quiet on a smaller gap in a profile
+    steps: 3
+    series:
+      profile/compute: {value: "if(device == 1, 0.06, 0.09)", devices: 4}
+      profile/step_time: {value: 0.1, devices: 4}
+    expect: []

@@ -20,3 +20,16 @@ tests:
         has_steps: false
       memory.used: {value: "if(device == 1, 4, 9000)", devices: 2, has_steps: false}
     expect: []
+  - name: notices a profiled GPU that is busy only with waiting in collectives
+    steps: 3
+    series:
+      profile/busy: 0.095
+      profile/compute: 0.03
+      profile/exposed_communication: 0.065
+      profile/copy: 0
+      profile/step_time: 0.1
+    expect: [{step: 1, severity: info, message: "30% of a 100.0 ms step (collectives 65%"}]
+  - name: is quiet on a profile whose first step warms up
+    steps: 4
+    series: {profile/compute: 0.08, profile/step_time: "if(step == 0, 1, 0.1)"}
+    expect: []

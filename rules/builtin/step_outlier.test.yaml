@@ -15,3 +15,11 @@ tests:
     series:
       step_time: exp(0.4 * noise) * if(step > 1000, 5, 1)
     expect: []
+  - name: fires on one slow step of a profile
+    steps: 8
+    series: {profile/step_time: "if(step == 5, 0.5, 0.1) + 0.001 * noise"}
+    expect: [{step: 5, severity: info}]
+  - name: is quiet on a profile's slow first step
+    steps: 8
+    series: {profile/step_time: "if(step == 0, 0.5, 0.1) + 0.001 * noise"}
+    expect: []

@@ -7,7 +7,7 @@ look_alikes: >
   Evaluation, checkpoints and compilation slow single steps, and do not alert. Nor does
   reinforcement learning, which slows down when learning starts. A planned rise in batch size or
   sequence length lengthens the step, so log tokens or samples per second, which are preferred.
-caused_by: [loss_divergence]
+caused_by: [loss_divergence, input_bound]
 params:
   share:
     default: 0.7
