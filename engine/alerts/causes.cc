@@ -47,6 +47,13 @@ void LinkCauses(std::span<Finding> alerts) {
         }
       }
     }
+    // What was only noted, and then turned out to be grave.
+    for (const size_t cause : by_rule[alerts[effect].rule->spec.name]) {
+      if (cause < before && alerts[cause].alert.severity > alerts[effect].alert.severity &&
+          Overlaps(alerts[cause], alerts[effect]) && !follows_from(cause, effect)) {
+        return cause;
+      }
+    }
     return kNone;
   };
   // Of two rules that name each other, the one that fired first is the cause.

@@ -6,7 +6,8 @@ needs: >
 look_alikes: >
   A loss near zero wanders by large factors, and a restart of the schedule raises it for a while.
   Neither alerts unless much of the progress is undone. A curriculum that gets harder can.
-caused_by: [loss_spike, exploding_gradient, dead_relu]
+caused_by: [loss_spike, exploding_gradient, dead_relu, attention_logit_growth, router_collapse,
+            suspected_corruption]
 params:
   effect:
     default: 0.5
@@ -43,7 +44,7 @@ let:
   lasts: >-
     above >= patience
     or (above >= 5 and (above > count(value, so_far) / 10 or steps_since(above == 0) >= 100))
-when: rise > margin and lasts and count(value, so_far) >= 10
+when: if(count(value, so_far) >= 10, rise > margin and lasts)
 until: smooth - best < margin / 2
 onset: rise > margin / 2
 show: value

@@ -18,7 +18,7 @@ params:
   n_outliers:
     default: 10
     description: The separate stalls allowed in the last 100 points.
-caused_by: [input_bound, io_bottleneck, cpu_bottleneck]
+caused_by: [input_bound, io_bottleneck, cpu_bottleneck, throughput_drop]
 cases:
   - select: {collection: step_time, mode: train}
     let:

@@ -8,6 +8,7 @@ look_alikes: >
   Weights that start at zero change by much of their size at first, and frozen ones do not change at
   all. Neither alerts. Updates are tiny at the end of a schedule, so that is only a notice. Between
   distant saves updates partly cancel, so large ones can be missed.
+caused_by: [learning_rate_zero, vanishing_gradient]
 params:
   large_threshold:
     default: 0.1

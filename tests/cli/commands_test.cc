@@ -169,12 +169,14 @@ TEST(Examples, EveryConfigInTheDocsIsValid) {
   constexpr std::string_view kOpening = "```yaml\n";
   const TempDir dir;
   size_t count = 0;
-  for (const char* page : {"README.md", "docs/config.md", "docs/language.md"}) {
+  for (const char* page :
+       {"README.md", "docs/config.md", "docs/language.md", "docs/writing-rules.md"}) {
     const std::string text = ReadFile(ProjectPath(page));
     for (size_t at = 0; (at = text.find(kOpening, at)) != std::string::npos; ++count) {
       at += kOpening.size();
-      const CliResult result =
-          Cli({"check", dir.Write("c.yaml", text.substr(at, text.find("```", at) - at))});
+      const std::string yaml = text.substr(at, text.find("```", at) - at);
+      const bool is_test = yaml.find("\ntests:") != std::string::npos;
+      const CliResult result = Cli({is_test ? "test" : "check", dir.Write("c.yaml", yaml)});
       EXPECT_EQ(result.code, 0) << page << "\n" << result.err;
     }
   }

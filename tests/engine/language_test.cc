@@ -5,22 +5,10 @@
 #include <numeric>
 #include <random>
 
-#include "model/format.h"
-#include "model/text.h"
 #include "tests/support/scenario.h"
 
 namespace trainrules::testing {
 namespace {
-
-// The values in a line, with "?" for unknown.
-std::string Values(const std::string& expression, const std::vector<double>& values = {0},
-                   const std::vector<int64_t>& steps = {}) {
-  std::vector<std::string> texts;
-  for (const double value : Evaluate(expression, values, steps)) {
-    texts.push_back(IsKnown(value) ? FormatNumber(value) : "?");
-  }
-  return Join(texts, " ");
-}
 
 TEST(Language, OperatorsBindAsInPython) {
   EXPECT_EQ(Values("1 + 2 * 3 - 4 / 2"), "5");
@@ -161,7 +149,8 @@ TEST(Language, ErrorsGiveThePlaceAndAWayOut) {
            {"mean(value, 2.5)", "12: a number of points or steps must be whole"},
            {"mean(value, 1e6)", "12: a window holds at most 100,000 points"},
            {"mean(value, 3, at_least=4)", "24: at_least is longer than the window"},
-           {"median(value, so_far)", "14: median over so_far would have to keep every point"},
+           {"median(value, so_far)",
+            "14: median over a window that grows would have to keep every point"},
            {"quantile(value, 95, 10)", "16: expected a number from 0 to 1"},
            {"max(l2 across layer)", "14: cannot compare across 'layer'; did you mean 'layers'?"},
            {"mode == 'evl'", "8: unknown mode 'evl'; did you mean 'eval'?"},

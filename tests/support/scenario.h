@@ -36,4 +36,8 @@ class Scenario {
 std::vector<double> Evaluate(const std::string& expression, const std::vector<double>& values,
                              const std::vector<int64_t>& steps = {});
 
+// The values in a line, with "?" for unknown.
+std::string Values(const std::string& expression, const std::vector<double>& values = {0},
+                   const std::vector<int64_t>& steps = {});
+
 }  // namespace trainrules::testing
