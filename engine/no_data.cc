@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "model/format.h"
 #include "model/text.h"
@@ -15,6 +16,21 @@ std::string Lengths(const std::vector<Span>& spans) {
   parts.reserve(spans.size());
   for (const Span& span : spans) parts.push_back(Describe(span));
   return Join(parts, " and ");
+}
+
+bool ComparesPeers(const Case& source) {
+  const Program& program = source.query.program;
+  return std::ranges::any_of(program.Closure({source.when}), [&](NodeId id) {
+    return program[id].op == Op::kAcross && program[id].scope != Scope::kLayers;
+  });
+}
+
+bool HasPeers(const Query& query, const std::vector<const Series*>& all_series) {
+  std::set<std::pair<std::string, std::string>> places;
+  for (const Series* series : all_series) {
+    if (query.Selects(*series)) places.emplace(series->worker, series->device);
+  }
+  return places.size() > 1;
 }
 
 bool HasFallbacks(const Case& source) {
@@ -72,6 +88,9 @@ std::string WhyNoData(const Rule& rule, const std::vector<Coverage>& coverage,
   }
 
   const Case& source = rule.cases[static_cast<size_t>(fullest - coverage.begin())];
+  if (ComparesPeers(source) && !HasPeers(source.query, all_series)) {
+    return "it compares workers or devices, and only one logs these series";
+  }
   const std::string points = FormatCount(fullest->most_points, "point");
   if (fullest->held) {
     return fmt::format("its condition holds, but the data ({}) ends before it has held for {}",
@@ -86,7 +105,10 @@ std::string WhyNoData(const Rule& rule, const std::vector<Coverage>& coverage,
     return fmt::format("the data ({}) is too short for a warm-up of {}", points,
                        Lengths(source.after));
   }
-  return fmt::format("too little usable data: its longest series has {}", points);
+  // What is missing may have been optional, so it is told as a fact and not as the cause.
+  const std::string missing = Join(NearestWords("", fullest->unknown_inputs, 8), " or ");
+  return fmt::format("too little usable data: its longest series has {}{}", points,
+                     missing.empty() ? "" : ", and nothing gives " + missing);
 }
 
 }  // namespace trainrules

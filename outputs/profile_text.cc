@@ -158,7 +158,8 @@ std::vector<std::string> ChangeRow(std::string name, double time, double other) 
 
 std::string ProfileAsText(const ProfileReport& report, const ProfileLayout& layout,
                           const Terminal& terminal) {
-  std::string text = Heading(report) + "\n";
+  std::string text =
+      report.profiles.empty() ? "No profile, but logs of the machine\n" : Heading(report) + "\n";
   if (layout.view) return text + Costs(report, *layout.view, layout.top, terminal);
   text += MeanStep(report, terminal);
   text += Section("Steps", StepRows(report), layout.top, terminal);

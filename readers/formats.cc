@@ -16,6 +16,7 @@
 #include "readers/smprofiler/system_format.h"
 #include "readers/smprofiler/timeline_format.h"
 #include "readers/tables/csv_format.h"
+#include "readers/tf_profile/capture_format.h"
 #include "readers/tfdbg/dump_format.h"
 #include "readers/tfevents/event_format.h"
 #include "readers/tfprof/tfprof_format.h"
@@ -31,6 +32,7 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   formats.push_back(MakeTensorBoardFormat());
   formats.push_back(MakeMlflowSqliteFormat());
   formats.push_back(MakeWandbFormat());
+  formats.push_back(MakeTensorFlowProfileFormat());
   formats.push_back(MakeKinetoFormat());
   formats.push_back(MakeTfprofFormat());
   formats.push_back(MakeSageMakerSystemFormat());

@@ -10,6 +10,7 @@ series:
   - {collections: [hyperparameters], of: any, match: '^(hyperparameters|hparams?|hp|config) '}
   - {collections: [op_outputs], of: tensor, match: '(?!)'}  # No name fits: debugger dumps give it.
   - {collections: [tfprof], of: scalar, match: '^tfprof '}
+  - {collections: [profile], of: scalar, match: '^profile (top |duration$)'}  # Readers mark the rest.
   - {collections: [trees], of: any, match: '^trees '}
   - {collections: [feature_importance], of: any, match: '^(feature importance|(average|full) shap) '}
 

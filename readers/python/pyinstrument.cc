@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include "readers/io/storage.h"
 #include "readers/profiles/json_scanner.h"
 #include "readers/python/call_stats.h"
+#include "readers/text/number.h"
 
 namespace trainrules::python {
 namespace {
@@ -37,8 +37,8 @@ bool ParseFrame(JsonScanner& scanner, int depth, Frame& frame) {
     if (key == "file_path" && is_text) frame.file = value.Decoded();
     if (key == "line_no") frame.line = value.Integer().value_or(0);
     if (key == "time") {
-      std::from_chars(value.text.data(), value.text.data() + value.text.size(), frame.us);
-      frame.us = IsFinite(frame.us) ? frame.us * 1e6 : 0;
+      const double seconds = PlainNumber(value.text);
+      frame.us = IsFinite(seconds) ? seconds * 1e6 : 0;
     }
     return true;
   });

@@ -1,7 +1,6 @@
 #include "readers/smprofiler/system_format.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "readers/profiles/json_scanner.h"
 #include "readers/profiles/run_folder.h"
 #include "readers/text/line_reader.h"
+#include "readers/text/number.h"
 
 namespace trainrules {
 namespace {
@@ -26,21 +26,14 @@ struct Reading {
   double time = kUnknown;
 };
 
-double NumberOf(const JsonValue& value) {
-  double number = 0;
-  const char* end = value.text.data() + value.text.size();
-  const auto [stop, error] = std::from_chars(value.text.data(), end, number);
-  return error == std::errc() && stop == end ? FromData(number) : kUnknown;
-}
-
 std::optional<Reading> ParseReading(std::string_view line) {
   Reading reading;
   JsonScanner scanner(line, JsonScanner::Quotes::kEscaped);
   const bool is_whole = scanner.Object([&](std::string_view key) {
     JsonValue value;
     if (!scanner.Value(value)) return false;
-    if (key == "Value") reading.value = NumberOf(value);
-    if (key == "Timestamp") reading.time = NumberOf(value);
+    if (key == "Value") reading.value = PlainNumber(value.text);
+    if (key == "Timestamp") reading.time = PlainNumber(value.text);
     if (value.kind == JsonValue::Kind::kPlain) return true;
     if (key == "Type") reading.type = value.Decoded();
     if (key == "Name") reading.name = value.Decoded();

@@ -62,6 +62,7 @@ const Node* ForwardNodeOf(std::string_view name, const Capture& capture) {
 }
 
 void AddToCode(const Node& node, const Node* forward, const Cost& cost, Rows& code) {
+  if (node.stack.empty()) return;  // The graph optimizer made it.
   const std::vector<std::string>& stack = forward != nullptr ? forward->stack : node.stack;
   // A recursive function is on the stack several times.
   for (const std::string& frame : std::set(stack.begin(), stack.end())) {

@@ -35,7 +35,7 @@ let:
     and coalesce(mean(loss.value, first 3) - loss_now > greatest(0.02 * abs(loss_now), 2 * loss_noise), false)
   # So a rate that was never above zero is given longer.
   had_time: was_positive or points >= 10 and idle_steps >= 5 * patience
-when: is_zero and lasts and had_time and not rounded and not learns_anyway
+when: if(is_zero, if(lasts and had_time, not rounded and not learns_anyway), false)
 onset: is_zero
 show: value
 message: "{name} has been 0 for {idle_steps:d} steps"

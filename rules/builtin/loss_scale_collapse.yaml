@@ -6,6 +6,7 @@ needs: >
 look_alikes: >
   A scaler starts high and comes down in its first steps, and later doubles and halves in a
   sawtooth. Under bfloat16 the scale is a constant 1. None of these alerts.
+caused_by: [non_finite]
 params:
   halvings:
     default: 8

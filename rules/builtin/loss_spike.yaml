@@ -7,7 +7,7 @@ needs: >
 look_alikes: >
   Tiny batches make the loss noisy, and a loss near zero jumps by large factors that mean nothing.
   Neither alerts. A change of the data mix or a restart of the schedule can.
-caused_by: [exploding_gradient]
+caused_by: [exploding_gradient, attention_logit_growth, router_collapse, suspected_corruption]
 params:
   sigmas:
     default: 6
@@ -44,6 +44,6 @@ advice: >-
   Look at the batches of these steps for corrupt or unusual data. If spikes recur or the loss stays
   high, resume from before, skip those batches, and lower the learning rate or clip gradients harder.
 cases:
-  - when: huge or (high and count(high, 5, at_least=1) >= 3)
+  - when: if(known(usual), huge or (high and count(high, 5, at_least=1) >= 3))
   - when: high and not huge and not any(previous(high), 4, at_least=1) and score > 1.5 * sigmas
     severity: info

@@ -28,7 +28,7 @@ cases:
       abrupt: coalesce(last_other > 0.01 * abs(first(value)) and last_other > 0.002, true)
       # A hinge loss on small batches is zero more and more often.
       zero_before: coalesce(any(previous(value == 0, 3), 50, at_least=1), false)
-    when: level == 0 and abrupt and not zero_before
+    when: if(known(level), level == 0 and abrupt and not zero_before)
     until: value != 0
     onset: value == 0
     message: >-
@@ -41,8 +41,9 @@ cases:
 
   # Early on, and between points far apart, a loss can fall this fast by learning.
   - when: >-
-      level > 0 and level < share * before and was_high and count(value, so_far) > 30
-      and step - previous(step, 5) <= 100 and before > 0.5 * median(previous(value, 15), 10)
+      if(count(value, so_far) > 30,
+         level > 0 and level < share * before and was_high and step - previous(step, 5) <= 100
+         and before > 0.5 * median(previous(value, 15), 10))
     until: level > 0.1 * last(if(level < share * before, before))
     onset: value < 0.1 * before
     message: "{name} dropped from about {before:.3g} to {value:.3g} at once"

@@ -10,7 +10,8 @@ look_alikes: >
   Mixed precision overflows now and then and skips that step, most of all at the start. Attention
   masks hold -Inf. The score of an empty class, the leaves of an XGBoost tree and missing input
   features are NaN by design. None of these alerts.
-caused_by: [loss_divergence, exploding_gradient, exploding_tensor, loss_spike]
+caused_by: [loss_divergence, exploding_gradient, exploding_tensor, loss_spike, precision_overflow,
+            attention_logit_growth, suspected_corruption]
 params:
   gradient_points:
     default: 5
@@ -69,7 +70,11 @@ cases:
       persists: >-
         in_a_row >= gradient_points
         or (in_a_row >= 3 and coalesce(steps_since(finite), step - first(step), 0) >= 100)
-      frequent: coalesce(share(bad, 200) > skipped_share, false)
+      # Only the bad points are kept, since this runs on every layer at every step.
+      number: count(if(known(bad), 1), so_far)
+      frequent: >-
+        coalesce(number >= 200
+                 and number - min(if(bad, number), floor(200 * skipped_share) + 1) < 200, false)
     when: not finite and (unscaled or persists or frequent)
     onset: not finite
     message: >-

@@ -44,7 +44,9 @@ let:
   train_count: if(known(step), count(train.value, so_far))
   train_now: median(training, 3, at_least=1)
   train_then: last(if(smooth == best, train_now))
-  rising: step >= start_step and rise > margin and train_now < train_then - 0.05 * abs(train_then)
+  rising: >-
+    if(step >= start_step and known(rise - margin) and known(train_then),
+       rise > margin and train_now < train_then - 0.05 * abs(train_then))
   # A loss that has fallen close to zero can double and still be close to zero.
   matters: rise > 0.02 * abs(median(train.value, first 3))
   holds_up: >-
@@ -62,10 +64,11 @@ advice: >-
   augmentation, raise weight decay or dropout, or use a smaller model.
 cases:
   - select: {collection: total_loss}
-    when: rising and matters and not holds_up
+    when: if(rising, matters and not holds_up, false)
   # Without a total, most parts must agree.
   - select: {except: {collection: total_loss}}
     when: >-
-      rising and share(coalesce(rising and matters and not holds_up, false) across layers) > 0.5
-  - when: rising and (holds_up or not matters)
+      if(rising, share(coalesce(rising and matters and not holds_up, false) across layers) > 0.5,
+         false)
+  - when: if(rising, holds_up or not matters, false)
     severity: info

@@ -8,6 +8,7 @@ look_alikes: >
   Attention masks hold the lowest number of their type, a loss scaler pushes gradients to the limit,
   and float8 tensors are scaled to fill their range. None of these alerts. A tensor that has been
   near the limit from the start is only a notice.
+caused_by: [exploding_tensor]
 params:
   threshold:
     default: 0.9

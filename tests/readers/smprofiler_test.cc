@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "tests/support/harness.h"
+#include "tests/support/profiles.h"
 #include "tests/support/text_logs.h"
 
 namespace trainrules::testing {
@@ -27,17 +28,6 @@ std::string FixtureEndingIn(std::string_view ending) {
     if (entry.path().native().ends_with(ending)) return entry.path();
   }
   throw std::out_of_range("no such fixture");
-}
-
-Json ProfileOf(const std::string& path) {
-  return Json::Parse(Cli({"profile", path, "--format", "json", "--top", "0"}).out);
-}
-
-const Json& Row(const Json& rows, std::string_view name) {
-  for (const Json& row : rows.items()) {
-    if (row["name"].text().ends_with(name)) return row;
-  }
-  throw std::out_of_range("no row " + std::string(name));
 }
 
 std::string Reading(std::string_view name, std::string_view dimension, double value, int second) {
@@ -79,8 +69,8 @@ TEST(SageMakerSystem, FeedsTheRulesOnTheMachine) {
 TEST(SageMakerSystem, ProfileGivesPercentilesForEachNode) {
   const TempDir dir;
   dir.Write(kSystemFile, SystemMetrics(100));
-  const Json profile = ProfileOf(dir.path());
-  EXPECT_EQ(Row(profile["system"], "CPUUtilization")["p50"], "95");
+  const Json profile = ProfileJson(dir.path());
+  EXPECT_EQ(RowNamed(profile["system"], "CPUUtilization")["p50"], "95");
   std::vector<std::string> rows;
   for (const Json& row : profile["system"].items()) {
     if (row["name"] != "GPUUtilization") continue;
@@ -105,7 +95,7 @@ TEST(SageMakerSystem, OnlyABrokenLineBeforeOthersIsDamage) {
 }
 
 TEST(Timeline, GivesStepsOperationsAndPhases) {
-  const Json profile = ProfileOf(kRoot);
+  const Json profile = ProfileJson(kRoot);
   EXPECT_THAT(profile["sources"].Pluck("run"), ElementsAre(".", ".", "."));
   const Json& steps = profile["steps"];
   EXPECT_THAT(steps.Pluck("worker"), Each("0-algo-1"));
@@ -113,9 +103,9 @@ TEST(Timeline, GivesStepsOperationsAndPhases) {
   EXPECT_THAT(steps.Pluck("duration_us"), ElementsAre("10000", "10000", "10000", "10000", "5000"));
   EXPECT_EQ(steps[1]["time_us"], "40000");
   EXPECT_EQ(steps[1]["loader_us"], "30000");
-  EXPECT_EQ(Row(profile["ops"], "Net")["total_us"], "16000");
-  EXPECT_EQ(Row(profile["ops"], "Net")["self_us"], "4000");
-  EXPECT_EQ(Row(profile["scopes"], "Forward-SubModuleInternal")["count"], "4");
+  EXPECT_EQ(RowNamed(profile["ops"], "Net")["total_us"], "16000");
+  EXPECT_EQ(RowNamed(profile["ops"], "Net")["self_us"], "4000");
+  EXPECT_EQ(RowNamed(profile["scopes"], "Forward-SubModuleInternal")["count"], "4");
 }
 
 TEST(Timeline, ReadsTheOpenFile) {
@@ -123,7 +113,7 @@ TEST(Timeline, ReadsTheOpenFile) {
   open.resize(open.rfind('}') + 1);
   const TempDir dir;
   const std::string path = dir.Write("framework/0-algo-1_pythontimeline.json.tmp", open + ",\n");
-  EXPECT_EQ(ProfileOf(dir.path())["steps"].size(), 5);
+  EXPECT_EQ(ProfileJson(dir.path())["steps"].size(), 5);
   EXPECT_THAT(ProblemsIn(dir.path()), IsEmpty());
   EXPECT_TRUE(ReadsTheSameInAnySplit(path));
 }
@@ -146,7 +136,7 @@ TEST(Timeline, CountsTheLoadersOfAllRanksAgainstTheCores) {
 
 TEST(Timeline, StepsWithoutRecordedKernelsDoNotLookIdle) {
   const TempDir dir;
-  const Json profile = ProfileOf(dir.Write("1_0-h_pythontimeline.json", R"([
+  const Json profile = ProfileJson(dir.Write("1_0-h_pythontimeline.json", R"([
     {"name": "process_name", "ph": "M", "pid": 2, "args": {"name": "gpu_functions-dev:0"}},
     {"name": "Step:ModeKeys.TRAIN", "pid": 1, "ph": "X", "ts": 0, "dur": 100, "args": {"step_num": "0"}},
     {"name": "Step:ModeKeys.TRAIN", "pid": 1, "ph": "X", "ts": 100, "dur": 100, "args": {"step_num": "1"}},
@@ -156,7 +146,7 @@ TEST(Timeline, StepsWithoutRecordedKernelsDoNotLookIdle) {
 
 TEST(Timeline, MatchesHorovodsPairsForEachTensor) {
   const TempDir dir;
-  const Json profile = ProfileOf(dir.Write("hvd.json", R"([
+  const Json profile = ProfileJson(dir.Write("hvd.json", R"([
     {"name": "process_name", "ph": "M", "pid": 1, "args": {"name": "grad_a"}},
     {"ph": "E", "ts": 1, "pid": 1},
     {"ph": "B", "name": "NEGOTIATE_ALLREDUCE", "ts": 10, "pid": 1},
@@ -177,19 +167,23 @@ TEST(PythonStats, CProfileAgreesWithPstats) {
   double total_us = 0;
   std::istringstream(ReadFile(kRoot + ".txt")) >> calls >> total_us;
   const TempDir dir;
-  const Json profile = ProfileOf(dir.Write("any.prof", ReadFile(FixtureEndingIn("python_stats"))));
-  EXPECT_EQ(Row(profile["python"], "): train_step")["count"].number(), calls);
-  EXPECT_DOUBLE_EQ(Row(profile["python"], "): train_step")["total_us"].number(), total_us);
+  const Json profile =
+      ProfileJson(dir.Write("any.prof", ReadFile(FixtureEndingIn("python_stats"))));
+  EXPECT_EQ(RowNamed(profile["python"], "train.py(48): train_step")["count"].number(), calls);
+  EXPECT_DOUBLE_EQ(RowNamed(profile["python"], "train.py(48): train_step")["total_us"].number(),
+                   total_us);
   EXPECT_THAT(Cli({"profile", dir.path()}).out, HasSubstr("<built-in method time.sleep>"));
 }
 
 TEST(PythonStats, PyinstrumentCountsARecursiveFunctionOnce) {
   const std::string path = FixtureEndingIn("python_stats.json");
-  const Json profile = ProfileOf(path);
-  const double asleep = Row(profile["python"], "sleep")["self_us"].number();
+  const Json profile = ProfileJson(path);
+  const double asleep = RowNamed(profile["python"], "sleep")["self_us"].number();
   EXPECT_GE(asleep, 50'000);
-  EXPECT_NEAR(Row(profile["python"], "): train_step")["total_us"].number(), asleep, asleep / 2);
-  EXPECT_NEAR(Row(profile["python"], "): load_batch")["self_us"].number(), 0, asleep / 2);
+  EXPECT_NEAR(RowNamed(profile["python"], "train.py(48): train_step")["total_us"].number(), asleep,
+              asleep / 2);
+  EXPECT_NEAR(RowNamed(profile["python"], "train.py(44): load_batch")["self_us"].number(), 0,
+              asleep / 2);
   EXPECT_TRUE(ReadsTheSameInAnySplit(path));
 }
 

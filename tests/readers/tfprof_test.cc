@@ -7,6 +7,7 @@
 
 #include "tests/support/events.h"
 #include "tests/support/harness.h"
+#include "tests/support/profiles.h"
 #include "tests/support/text_logs.h"
 
 namespace trainrules::testing {
@@ -23,17 +24,6 @@ std::string Fixture(const std::string& name) {
 }
 std::string EventFile() { return std::filesystem::directory_iterator(Fixture("events"))->path(); }
 
-Json ProfileOf(const std::string& path) {
-  return Json::Parse(Cli({"profile", path, "--format", "json", "--top", "0"}).out);
-}
-
-const Json& Row(const Json& rows, std::string_view name) {
-  for (const Json& row : rows.items()) {
-    if (row["name"] == name) return row;
-  }
-  throw std::out_of_range("no row " + std::string(name));
-}
-
 std::vector<std::string> Messages(const std::string& path) {
   return RunJson(path)["alerts"].Pluck("message");
 }
@@ -49,13 +39,13 @@ std::string Field(int number, const std::string& content) {
 TEST(Tfprof, ScopesAgreeWithTfprofsOwnView) {
   for (const char* name : {"dumps", "dumps/profile_2", "events"}) {
     SCOPED_TRACE(name);
-    const Json profile = ProfileOf(Fixture(name));
+    const Json profile = ProfileJson(Fixture(name));
     EXPECT_THAT(profile["steps"].Pluck("step"), ElementsAre("1", "2"));
     std::istringstream lines(ReadFile(Fixture("scopes.txt")));
     std::string scope;
     int scopes = 0;
     for (double micros = 0, bytes = 0, flops = 0; lines >> scope >> micros >> bytes >> flops;) {
-      const Json& row = Row(profile["scopes"], scope);
+      const Json& row = RowNamed(profile["scopes"], scope);
       // tfprof rounds each node's mean down to a whole microsecond.
       EXPECT_NEAR(row["per_step"]["total_us"].number(), micros, row["count"].number() / 4) << scope;
       EXPECT_EQ(row["per_step"]["bytes"].number(), bytes) << scope;
@@ -63,33 +53,33 @@ TEST(Tfprof, ScopesAgreeWithTfprofsOwnView) {
       ++scopes;
     }
     EXPECT_EQ(scopes, 4);
-    EXPECT_EQ(Row(profile["scopes"], "conv")["parameters"], "72");
-    EXPECT_EQ(Row(profile["op_types"], "VarHandleOp")["parameters"], "120");
+    EXPECT_EQ(RowNamed(profile["scopes"], "conv")["parameters"], "72");
+    EXPECT_EQ(RowNamed(profile["op_types"], "VarHandleOp")["parameters"], "120");
     EXPECT_THAT(profile["remarks"].Pluck("text"), Contains(HasSubstr("120 trainable parameters")));
   }
 }
 
 TEST(Tfprof, CodeViewPutsGradientsAtTheirForwardLine) {
-  const Json profile = ProfileOf(Fixture("dumps"));
+  const Json profile = ProfileJson(Fixture("dumps"));
   // [8, 16] x [16, 3], and as much again for each of its two gradients.
-  const Json& gradient = Row(profile["code"], "train.py:22:model (gradient)");
+  const Json& gradient = RowNamed(profile["code"], "train.py:22:model (gradient)");
   EXPECT_EQ(gradient["per_step"]["float_ops"].number(), 2 * 768);
-  EXPECT_EQ(Row(profile["code"], "train.py:22:model")["parameters"], "48");
+  EXPECT_EQ(RowNamed(profile["code"], "train.py:22:model")["parameters"], "48");
   EXPECT_THAT(Cli({"profile", Fixture("dumps"), "--view", "code"}).out,
               HasSubstr("train.py:17:model"));
 }
 
 TEST(Tfprof, TextAndBinaryRunMetadataAgree) {
-  const Json text = ProfileOf(Fixture("text"));
-  const Json binary = ProfileOf(Fixture("binary"));
+  const Json text = ProfileJson(Fixture("text"));
+  const Json binary = ProfileJson(Fixture("binary"));
   for (const char* table : {"steps", "ops", "scopes"}) {
     EXPECT_EQ(text[table].text(), binary[table].text());
   }
   EXPECT_EQ(text["steps"][0]["step"], "2");
   EXPECT_EQ(text["steps"][0]["duration_us"].text(),
-            ProfileOf(Fixture("events"))["steps"][1]["duration_us"].text());
-  EXPECT_EQ(Row(text["ops"], "MatMul")["count"], "3");
-  EXPECT_EQ(Row(text["op_types"], "MatMul")["float_ops"], "null");
+            ProfileJson(Fixture("events"))["steps"][1]["duration_us"].text());
+  EXPECT_EQ(RowNamed(text["ops"], "MatMul")["count"], "3");
+  EXPECT_EQ(RowNamed(text["op_types"], "MatMul")["float_ops"], "null");
 }
 
 TEST(Tfprof, AdvisersAreInformationOnly) {
@@ -127,11 +117,11 @@ TEST(Tfprof, CountsAGpusKernelsOnce) {
       }
     }
   }} }} }})", kernels));
-  const Json profile = ProfileOf(path);
+  const Json profile = ProfileJson(path);
     EXPECT_EQ(profile["devices"][0]["worker"], "worker/3");
     EXPECT_EQ(profile["devices"][0]["kernel_count"], "2");
     EXPECT_EQ(profile["devices"][0]["busy_us"], "30");
-    EXPECT_EQ(Row(profile["scopes"], "a")["total_us"], "140");
+    EXPECT_EQ(RowNamed(profile["scopes"], "a")["total_us"], "140");
     EXPECT_THAT(Messages(path), Contains(HasSubstr("GPU 1 runs kernels for only 30%")));
     EXPECT_THAT(Messages(path), Contains(HasSubstr("NHWC")));
     }
@@ -144,7 +134,7 @@ TEST(Tfprof, CountsAGpusKernelsOnce) {
           "events.out.tfevents.1", VersionRecord() + Record(Field(4, padding)) +
                                        Record(Field(8, Field(1, "step_12") + Field(2, trace))) +
                                        ScalarRecord("loss", 13, 1));
-      EXPECT_THAT(ProfileOf(path)["steps"].Pluck("step"), ElementsAre("12"));
+      EXPECT_THAT(ProfileJson(path)["steps"].Pluck("step"), ElementsAre("12"));
       EXPECT_EQ(Dump(path, "loss").size(), 1);
     }
 
@@ -163,7 +153,7 @@ TEST(Tfprof, CountsAGpusKernelsOnce) {
       dir.Write("profile_1", ReadFile(Fixture("dumps/profile_1")).substr(0, 30'000));
       dir.Write("profile_2", ReadFile(Fixture("dumps/profile_2")));
       EXPECT_THAT(ProblemsIn(dir.path()), ElementsAre(HasSubstr("cut off")));
-      EXPECT_THAT(ProfileOf(dir.path())["steps"].Pluck("step"), ElementsAre("1", "2"));
+      EXPECT_THAT(ProfileJson(dir.path())["steps"].Pluck("step"), ElementsAre("1", "2"));
     }
 
     TEST(Tfprof, BadTextIsRefusedWithItsLine) {

@@ -1,5 +1,8 @@
 #include "tests/support/scenario.h"
 
+#include "model/format.h"
+#include "model/text.h"
+
 namespace trainrules::testing {
 
 Scenario::Scenario(std::string_view config)
@@ -59,6 +62,15 @@ std::vector<double> Evaluate(const std::string& expression, const std::vector<do
   }
   evaluation.Advance(/*at_end=*/true);
   return results;
+}
+
+std::string Values(const std::string& expression, const std::vector<double>& values,
+                   const std::vector<int64_t>& steps) {
+  std::vector<std::string> texts;
+  for (const double value : Evaluate(expression, values, steps)) {
+    texts.push_back(IsKnown(value) ? FormatNumber(value) : "?");
+  }
+  return Join(texts, " ");
 }
 
 }  // namespace trainrules::testing
