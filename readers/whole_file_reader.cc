@@ -10,7 +10,14 @@ Progress WholeFileReader::Read(uint64_t /*budget*/, Batch& batch) {
   bytes_.resize(file->size());
   file->ReadAt(had, std::span(bytes_).subspan(had));
   batch.bytes += bytes_.size() - had;
-  return file->complete() ? OnContent(bytes_, batch) : Progress::kWaiting;
+  if (file->complete()) return OnContent(bytes_, /*is_complete=*/true, batch);
+  has_failed_ = has_failed_ && bytes_.size() == had;
+  try {
+    if (!has_failed_) return OnContent(bytes_, /*is_complete=*/false, batch);
+  } catch (const ReadError&) {
+    has_failed_ = true;
+  }
+  return Progress::kWaiting;
 }
 
 }  // namespace trainrules

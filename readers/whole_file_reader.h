@@ -19,8 +19,9 @@ class WholeFileReader : public Reader {
   WholeFileReader(std::filesystem::path path, const ReadContext& context)
       : path_(std::move(path)), context_(context) {}
 
-  // Called once the file is complete, and again if it gives kWaiting. May throw ReadError.
-  virtual Progress OnContent(std::string_view bytes, Batch& batch) = 0;
+  // Is given all that has arrived, and gives kDone once that is known to be all. While the file may
+  // grow, a ReadError only means "not yet".
+  virtual Progress OnContent(std::string_view bytes, bool is_complete, Batch& batch) = 0;
 
   const std::filesystem::path& path() const { return path_; }
   const ReadContext& context() const { return context_; }
@@ -29,6 +30,7 @@ class WholeFileReader : public Reader {
   std::filesystem::path path_;
   const ReadContext& context_;
   std::string bytes_;
+  bool has_failed_ = false;  // On these very bytes.
 };
 
 }  // namespace trainrules

@@ -34,7 +34,8 @@ class StatsReader : public WholeFileReader {
         worker_(std::move(worker)) {}
 
  private:
-  Progress OnContent(std::string_view bytes, Batch& batch) override {
+  // Both formats mark their end.
+  Progress OnContent(std::string_view bytes, bool /*is_complete*/, Batch& batch) override {
     Profile profile{.path = path(), .worker = worker_, .duration_us = 0};
     profile.costs[CostTable::kPython] = profiler_.parse(bytes);
     for (const Cost& cost : profile.costs[CostTable::kPython]) profile.duration_us += cost.self_us;

@@ -90,7 +90,7 @@ class SystemReader : public LineReader {
       return;
     }
     ReportBrokenLine(batch);
-    if (reading->time != scan_time_) EndScan(batch);
+    if (reading->time != scan_time_) EndScans(batch);
     scan_time_ = reading->time;
 
     const auto& [type, name, dimension, node, value, time] = *reading;
@@ -101,7 +101,10 @@ class SystemReader : public LineReader {
       Cores& cores = cores_[{node, dimension}];
       cores.seen.insert(name);
       cores.sum += value;
-      ++cores.count;
+      // The next scan may be in another file, so a full one does not wait for it.
+      if (++cores.count == cores.last_count && cores.count == cores.seen.size()) {
+        EndScan(node, dimension, cores, batch);
+      }
     } else {
       const std::string& known_as = name.empty() ? dimension : name;
       Add({known_as, node, "", name.empty() ? "" : dimension}, CollectionOf(known_as, false), value,
@@ -110,7 +113,7 @@ class SystemReader : public LineReader {
   }
 
   void OnEnd(Batch& batch) override {
-    EndScan(batch);
+    EndScans(batch);
     if (broken_) problems().Note(batch, broken_, "the last line is unfinished");
   }
 
@@ -119,23 +122,25 @@ class SystemReader : public LineReader {
     broken_.reset();
   }
 
-  void EndScan(Batch& batch) {
+  void EndScans(Batch& batch) {
     for (auto& [key, cores] : cores_) {
-      if (cores.count == 0) continue;
-      const auto& [node, dimension] = key;
-      const std::string collection = CollectionOf(dimension, false);
-      const auto count = static_cast<double>(cores.count);
-      if (cores.count >= cores.seen.size() && !context().as_written) {
-        Add({dimension, node}, collection, cores.sum / count, batch);
-        // A file can begin in the middle of a scan, so it takes two that agree.
-        if (collection == "cpu_utilization" && cores.count == cores.last_count &&
-            std::exchange(cores.told_count, cores.count) != cores.count) {
-          Add({"CPUCount", node}, "cpu_count", count, batch);
-        }
-      }
-      cores.last_count = std::exchange(cores.count, 0);
-      cores.sum = 0;
+      if (cores.count > 0) EndScan(key.first, key.second, cores, batch);
     }
+  }
+
+  void EndScan(const std::string& node, const std::string& dimension, Cores& cores, Batch& batch) {
+    const std::string collection = CollectionOf(dimension, false);
+    const auto count = static_cast<double>(cores.count);
+    if (cores.count >= cores.seen.size() && !context().as_written) {
+      Add({dimension, node}, collection, cores.sum / count, batch);
+      // A file can begin in the middle of a scan, so it takes two that agree.
+      if (collection == "cpu_utilization" && cores.count == cores.last_count &&
+          std::exchange(cores.told_count, cores.count) != cores.count) {
+        Add({"CPUCount", node}, "cpu_count", count, batch);
+      }
+    }
+    cores.last_count = std::exchange(cores.count, 0);
+    cores.sum = 0;
   }
 
   void Add(const SeriesKey& key, const std::string& collection, double value, Batch& batch) {

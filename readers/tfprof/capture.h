@@ -38,7 +38,8 @@ struct Capture {
 
   std::map<std::string, Node> nodes;
   std::map<int64_t, std::map<std::string, Execution>> steps;
-  std::string job;  // In the devices' names: "localhost", or "worker/1" in a cluster.
+  std::string job;              // In the devices' names: "localhost", or "worker/1" in a cluster.
+  bool may_lack_parts = false;  // Its bytes end where more could well follow.
 };
 
 // The N of a device whose name holds "gpu:N".

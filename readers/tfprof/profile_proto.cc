@@ -62,16 +62,20 @@ class Strings {
     });
   }
 
-  Entry operator[](int64_t id) const {
+  bool has_lacked_any() const { return has_lacked_any_; }
+
+  Entry operator[](int64_t id) {
     const auto found = entries_.find(id);
+    has_lacked_any_ = has_lacked_any_ || (found == entries_.end() && id != 0);
     return found == entries_.end() ? Entry() : found->second;
   }
 
  private:
   std::unordered_map<int64_t, Entry> entries_;
+  bool has_lacked_any_ = false;
 };
 
-std::vector<std::string> UserStack(std::string_view trace, const Strings& strings) {
+std::vector<std::string> UserStack(std::string_view trace, Strings& strings) {
   constexpr size_t kMostFrames = 64;
   python::Owner best = python::Owner::kLibrary;
   std::vector<std::string> stack;
@@ -123,15 +127,16 @@ bool StartsLikeProfileProto(std::string_view head) {
   }
 }
 
-std::set<int64_t> StepsInProfileProto(std::string_view bytes) {
+std::optional<std::set<int64_t>> StepsInProfileProto(std::string_view bytes) {
   const std::vector<int64_t> steps = NumbersOf(bytes, profile::kSteps);
-  return {steps.begin(), steps.end()};
+  if (steps.empty() && BytesOf(bytes, profile::kStrings).empty()) return std::nullopt;
+  return std::set(steps.begin(), steps.end());
 }
 
 Capture ParseProfileProto(std::string_view bytes) {
   constexpr size_t kMostStackBytes = size_t{1} << 30;
   size_t stack_bytes = 0;  // Short references can stand for long names.
-  const Strings strings(bytes);
+  Strings strings(bytes);
   Capture capture;
   EachBytes(bytes, profile::kNodes, [&](std::string_view entry) {
     const std::string_view one = BytesOf(entry, kValue);
@@ -154,6 +159,8 @@ Capture ParseProfileProto(std::string_view bytes) {
       AddExecution(NumberOf(step, kKey), name, BytesOf(step, kValue), capture);
     });
   });
+  // The nodes come first, then the steps, and then the strings.
+  capture.may_lack_parts = !StepsInProfileProto(bytes) || strings.has_lacked_any();
   return capture;
 }
 

@@ -38,11 +38,12 @@ class TfprofReader : public WholeFileReader {
         worker_(origin.worker) {}
 
  private:
-  Progress OnContent(std::string_view bytes, Batch& batch) override {
-    const std::optional<std::set<int64_t>> repeated = EarlierSteps();
-    if (!repeated) return Progress::kWaiting;
+  Progress OnContent(std::string_view bytes, bool is_complete, Batch& batch) override {
     tfprof::Capture capture = Parse(bytes);
     if (capture.nodes.empty()) throw ReadError("it holds no operation");
+    if (capture.may_lack_parts && !is_complete) throw ReadError("it is unfinished");
+    const std::optional<std::set<int64_t>> repeated = EarlierSteps();
+    if (!repeated) return Progress::kWaiting;
     const bool has_steps = !capture.steps.empty();
     for (const int64_t step : *repeated) capture.steps.erase(step);
     if (!capture.steps.empty() || !has_steps) {
@@ -63,20 +64,21 @@ class TfprofReader : public WholeFileReader {
     }
   }
 
-  // A dump repeats all the steps of the one before. Nothing while that one is incomplete.
+  // A dump repeats all the steps of the one before. Nothing while that one is still arriving.
   std::optional<std::set<int64_t>> EarlierSteps() const {
+    bool is_complete = true;
     try {
       if (!earlier_.empty()) {
         const auto file = context().storage.Open(earlier_);
-        if (!file->complete()) return std::nullopt;
-        return tfprof::StepsInProfileProto(file->ReadString(0, kMostBytes));
+        is_complete = file->complete();
+        if (auto steps = tfprof::StepsInProfileProto(file->ReadString(0, kMostBytes))) return steps;
       }
     } catch (const ReadError&) {
       // Its own reader reports it, and its steps are taken from this one.
     } catch (const protozero::exception&) {
       // Likewise.
     }
-    return std::set<int64_t>();
+    return is_complete ? std::optional(std::set<int64_t>()) : std::nullopt;
   }
 
   Encoding encoding_;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "readers/discovery.h"
 #include "tests/support/events.h"
 #include "tests/support/harness.h"
 #include "tests/support/profiles.h"
@@ -78,7 +79,7 @@ TEST(Tfprof, TextAndBinaryRunMetadataAgree) {
   EXPECT_EQ(text["steps"][0]["step"], "2");
   EXPECT_EQ(text["steps"][0]["duration_us"].text(),
             ProfileJson(Fixture("events"))["steps"][1]["duration_us"].text());
-  EXPECT_EQ(RowNamed(text["ops"], "MatMul")["count"], "3");
+  EXPECT_EQ(RowNamed(text["ops"], "MatMul")["count"], "2");
   EXPECT_EQ(RowNamed(text["op_types"], "MatMul")["float_ops"], "null");
 }
 
@@ -95,86 +96,124 @@ TEST(Tfprof, CountsAGpusKernelsOnce) {
     node_stats { node_name: 'a/Conv2D:Conv2D', all_start_micros: 1080; op_end_rel_micros: 20 } # 2nd
   )";
   const TempDir dir;
-  const std::string path = dir.Write("run_meta_7", fmt::format(R"(step_stats {{
+  const std::string path = dir.Write("run_meta_7", fmt::format(R"text(step_stats {{
     dev_stats {{ device: "/device:GPU:1/stream:all" {0} }}
     dev_stats {{ device: "/device:GPU:1/stream:14" {0} }}
     dev_stats < device: "/job:worker/replica:0/task:3/device:GPU:1"
       node_stats {{ node_name: "a/Conv\062D" all_start_micros: 990 op_end_rel_micros: 110
-                    timeline_label: "a/Conv2D = " "Conv2D(x, w)"
-}
-}
->
-}
-}
+                    timeline_label: "a/Conv2D = " "Conv2D(x, w)" }} > }}
     partition_graphs {{ node {{ name: "a/Conv2D" op: "Conv2D" input: ["x", "w"]
-      attr {
-  {
-  key:
-    "data_format" value {
-      {
-      s:
-        "NHWC"
-      }
-    }
-  }} }} }})", kernels));
+      attr {{ key: "data_format" value {{ s: "NHWC" }} }} }} }})text",
+                                                               kernels));
   const Json profile = ProfileJson(path);
-    EXPECT_EQ(profile["devices"][0]["worker"], "worker/3");
-    EXPECT_EQ(profile["devices"][0]["kernel_count"], "2");
-    EXPECT_EQ(profile["devices"][0]["busy_us"], "30");
-    EXPECT_EQ(RowNamed(profile["scopes"], "a")["total_us"], "140");
-    EXPECT_THAT(Messages(path), Contains(HasSubstr("GPU 1 runs kernels for only 30%")));
-    EXPECT_THAT(Messages(path), Contains(HasSubstr("NHWC")));
+  EXPECT_EQ(profile["devices"][0]["worker"], "worker/3");
+  EXPECT_EQ(profile["devices"][0]["kernel_count"], "2");
+  EXPECT_EQ(profile["devices"][0]["busy_us"], "30");
+  EXPECT_EQ(RowNamed(profile["scopes"], "a")["total_us"], "140");
+  EXPECT_THAT(Messages(path), Contains(HasSubstr("GPU 1 runs kernels for only 30%")));
+  EXPECT_THAT(Messages(path), Contains(HasSubstr("NHWC")));
+}
+
+TEST(Tfprof, ReadsALargeRunMetadataBesideScalars) {
+  const std::string padding = Field(15, std::string(100'000, 'x'));
+  const std::string trace = ReadFile(Fixture("binary/trace_2.pb")) + padding;
+  const TempDir dir;
+  const std::string path = dir.Write("events.out.tfevents.1",
+                                     VersionRecord() + Record(Field(4, padding)) +
+                                         Record(Field(8, Field(1, "step_12") + Field(2, trace))) +
+                                         ScalarRecord("loss", 13, 1));
+  EXPECT_THAT(ProfileJson(path)["steps"].Pluck("step"), ElementsAre("12"));
+  EXPECT_EQ(Dump(path, "loss").size(), 1);
+}
+
+TEST(Tfprof, MadeUpTimesInAnEventFileAreNoDamage) {
+  const std::string run = Field(1, "conv") + "\x10\xff\xff\xff\xff\xff\xff\xff\x7f";
+  const std::string trace = Field(1, Field(1, Field(1, "/device:CPU:0") + Field(2, run)));
+  const TempDir dir;
+  const Json report = RunJson(dir.Write(
+      "events.out.tfevents.1", Record(Field(8, Field(2, trace))) + ScalarRecord("loss", 1, 1)));
+  EXPECT_THAT(AlertsOf(report), IsEmpty());
+  EXPECT_THAT(report["problems"].Pluck("message"), ElementsAre(HasSubstr("impossible time")));
+}
+
+TEST(Tfprof, ACutDumpIsReportedAndItsStepsComeFromTheNext) {
+  const TempDir dir;
+  dir.Write("profile_1", ReadFile(Fixture("dumps/profile_1")).substr(0, 30'000));
+  dir.Write("profile_2", ReadFile(Fixture("dumps/profile_2")));
+  EXPECT_THAT(ProblemsIn(dir.path()), ElementsAre(HasSubstr("cut off")));
+  EXPECT_THAT(ProfileJson(dir.path())["steps"].Pluck("step"), ElementsAre("1", "2"));
+}
+
+TEST(Tfprof, BadTextIsRefusedWithItsLine) {
+  const TempDir dir;
+  const std::string start = "step_stats {\n dev_stats {\n";
+  std::string deep = start;
+  for (int i = 0; i < 100'000; ++i) deep += "a {";
+  EXPECT_THAT(ProblemsIn(dir.Write("a", deep)), ElementsAre("line 3: it nests too deeply"));
+  EXPECT_THAT(ProblemsIn(dir.Write("b", start + "device: \"/jo")),
+              ElementsAre("line 3: it is cut off"));
+  EXPECT_THAT(ProblemsIn(dir.Write("c", start + "node_stats { all_start_micros: x }}}")),
+              ElementsAre("line 3: all_start_micros should be a whole number"));
+}
+
+// Shows this many bytes of each file, and never says that they are all.
+class NeverComplete : public Storage {
+ public:
+  explicit NeverComplete(uint64_t most) : most_(most) {}
+  std::unique_ptr<ByteSource> Open(const std::filesystem::path& path) const override {
+    return std::make_unique<Bytes>(ReadFile(path).substr(0, most_));
+  }
+
+ private:
+  class Bytes : public ByteSource {
+   public:
+    explicit Bytes(std::string bytes) : bytes_(std::move(bytes)) {}
+    uint64_t size() const override { return bytes_.size(); }
+    bool complete() const override { return false; }
+    void ReadAt(uint64_t offset, std::span<char> into) const override {
+      bytes_.copy(into.data(), into.size(), offset);
     }
 
-    TEST(Tfprof, ReadsALargeRunMetadataBesideScalars) {
-      const std::string padding = Field(15, std::string(100'000, 'x'));
-      const std::string trace = ReadFile(Fixture("binary/trace_2.pb")) + padding;
-      const TempDir dir;
-      const std::string path = dir.Write(
-          "events.out.tfevents.1", VersionRecord() + Record(Field(4, padding)) +
-                                       Record(Field(8, Field(1, "step_12") + Field(2, trace))) +
-                                       ScalarRecord("loss", 13, 1));
-      EXPECT_THAT(ProfileJson(path)["steps"].Pluck("step"), ElementsAre("12"));
-      EXPECT_EQ(Dump(path, "loss").size(), 1);
-    }
+   private:
+    std::string bytes_;
+  };
 
-    TEST(Tfprof, MadeUpTimesInAnEventFileAreNoDamage) {
-      const std::string run = Field(1, "conv") + "\x10\xff\xff\xff\xff\xff\xff\xff\x7f";
-      const std::string trace = Field(1, Field(1, Field(1, "/device:CPU:0") + Field(2, run)));
-      const TempDir dir;
-      const Json report = RunJson(dir.Write(
-          "events.out.tfevents.1", Record(Field(8, Field(2, trace))) + ScalarRecord("loss", 1, 1)));
-      EXPECT_THAT(AlertsOf(report), IsEmpty());
-      EXPECT_THAT(report["problems"].Pluck("message"), ElementsAre(HasSubstr("impossible time")));
-    }
+  uint64_t most_;
+};
 
-    TEST(Tfprof, ACutDumpIsReportedAndItsStepsComeFromTheNext) {
-      const TempDir dir;
-      dir.Write("profile_1", ReadFile(Fixture("dumps/profile_1")).substr(0, 30'000));
-      dir.Write("profile_2", ReadFile(Fixture("dumps/profile_2")));
-      EXPECT_THAT(ProblemsIn(dir.path()), ElementsAre(HasSubstr("cut off")));
-      EXPECT_THAT(ProfileJson(dir.path())["steps"].Pluck("step"), ElementsAre("1", "2"));
-    }
+// The profiles that one turn of each file's reader gives.
+size_t ProfilesWhileGrowing(const std::string& path, uint64_t most_bytes = UINT64_MAX) {
+  const Discovery found = Discover({{path}}, [](const std::string&, Origin&) { return false; });
+  const NeverComplete storage(most_bytes);
+  ThreadPool pool(1);
+  SeriesTable series(nullptr);
+  const ReadContext context{storage, pool, series};
+  Batch batch;
+  for (const StreamPlan& stream : found.runs.at(0).streams) {
+    stream[0].open(context, stream[0].origin)->Read(1 << 20, batch);
+  }
+  EXPECT_TRUE(batch.problems.empty());
+  return batch.profiles.size();
+}
 
-    TEST(Tfprof, BadTextIsRefusedWithItsLine) {
-      const TempDir dir;
-      const std::string start = "step_stats {\n dev_stats {\n";
-      std::string deep = start;
-      for (int i = 0; i < 100'000; ++i) deep += "a {";
-      EXPECT_THAT(ProblemsIn(dir.Write("a", deep)), ElementsAre("line 3: it nests too deeply"));
-      EXPECT_THAT(ProblemsIn(dir.Write("b", start + "device: \"/jo")),
-                  ElementsAre("line 3: it is cut off"));
-      EXPECT_THAT(ProblemsIn(dir.Write("c", start + "node_stats { all_start_micros: x }}}")),
-                  ElementsAre("line 3: all_start_micros should be a whole number"));
-    }
+TEST(Tfprof, WholeFilesAreReadWhileTheJobRunsAndCutOnesWait) {
+  EXPECT_EQ(ProfilesWhileGrowing(Fixture("dumps")), 2);
+  EXPECT_EQ(ProfilesWhileGrowing(Fixture("text")), 1);
+  EXPECT_EQ(ProfilesWhileGrowing(Fixture("binary")), 1);
+  EXPECT_EQ(ProfilesWhileGrowing(ProjectPath("tests/fixtures/smprofiler")), 3);
+  // Some of these cuts fall between two nodes.
+  for (uint64_t size = 0; size < 3000; ++size) {
+    ASSERT_EQ(ProfilesWhileGrowing(Fixture("dumps/profile_1"), size), 0) << size;
+  }
+}
 
-    TEST(Tfprof, ReadsTheSameHoweverTheFilesArrive) {
-      for (const std::string& path :
-           {Fixture("dumps"), Fixture("text"), Fixture("binary"), EventFile()}) {
-        EXPECT_EQ(ReportWhen(path, {2, 3000, 1}), ReportWhen(path, {})) << path;
-        EXPECT_EQ(DumpWhen(path, {2, 3000, 1}), DumpWhen(path, {})) << path;
-      }
-    }
+TEST(Tfprof, ReadsTheSameHoweverTheFilesArrive) {
+  for (const std::string& path :
+       {Fixture("dumps"), Fixture("text"), Fixture("binary"), EventFile()}) {
+    EXPECT_EQ(ReportWhen(path, {2, 3000, 1}), ReportWhen(path, {})) << path;
+    EXPECT_EQ(DumpWhen(path, {2, 3000, 1}), DumpWhen(path, {})) << path;
+  }
+}
 
-    }  // namespace
-    }  // namespace trainrules::testing
+}  // namespace
+}  // namespace trainrules::testing
