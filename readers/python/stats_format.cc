@@ -18,7 +18,7 @@ struct Profiler {
 
 // smdebug writes cprofile/NODE/RANGE/FILE, and in 2020 wrote cProfile/START_END_NODE_STEP/FILE.
 std::string NodeInPath(const std::filesystem::path& file) {
-  const std::string above = file.parent_path().parent_path().filename();
+  std::string above = file.parent_path().parent_path().filename();
   if (above != "cProfile" && above != "pyinstrument") return above;
   std::string range = file.parent_path().filename();
   range.resize(std::min(range.size(), range.rfind('_')));

@@ -101,8 +101,9 @@ class SystemReader : public LineReader {
       Cores& cores = cores_[{node, dimension}];
       cores.seen.insert(name);
       cores.sum += value;
+      ++cores.count;
       // The next scan may be in another file, so a full one does not wait for it.
-      if (++cores.count == cores.last_count && cores.count == cores.seen.size()) {
+      if (cores.count == cores.last_count && cores.count == cores.seen.size()) {
         EndScan(node, dimension, cores, batch);
       }
     } else {

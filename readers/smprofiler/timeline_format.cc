@@ -22,7 +22,7 @@ std::optional<std::string> NodeInName(const std::string& name) {
     const size_t end = name.rfind(kind);
     if (end == std::string::npos || end == 0) continue;
     const size_t start = name.rfind('_', end - 1) + 1;
-    const std::string node = name.substr(start, end - start);
+    std::string node = name.substr(start, end - start);
     if (!node.empty() && IsDigit(node[0]) && node.find('-') != std::string::npos) return node;
   }
   return std::nullopt;

@@ -180,7 +180,7 @@ TEST(Tfdbg, UnresolvedReferencesLoseNoValues) {
     SCOPED_TRACE(part);
     const TempDir dir;
     Copy("full_health", dir);
-    std::filesystem::remove(dir.path() + "/" + kStem + part);
+    std::filesystem::remove(std::filesystem::path(dir.path()) / (kStem + part));
     EXPECT_EQ(Dump(dir.path()).size(), Dump(Fixture("full_health")).size());
     const Json report = RunJson(dir.path());
     EXPECT_EQ(FirstCritical(report)["context"]["origin"]["op_type"], "RealDiv");
