@@ -76,7 +76,8 @@ TEST(TfProfile, ARealSlowPipelineIsNamedAndAFastOnePasses) {
   EXPECT_THAT(profile["steps"].Pluck("step"), ElementsAre("10", "11", "12", "13", "14"));
   EXPECT_EQ(profile["steps"][0]["worker"], "host");
   EXPECT_GT(profile["steps"][0]["time"].number(), 1.7e9);
-  EXPECT_GT(profile["mean_step"]["input_wait_us"].number(), 150'000);
+  EXPECT_NEAR(5 * profile["mean_step"]["input_wait_us"].number(),
+              RowNamed(profile["op_types"], "IteratorGetNext")["total_us"].number(), 1);
   EXPECT_EQ(RowNamed(profile["scopes"], "model/dense")["total_us"].text(),
             RowNamed(profile["scopes"], "model")["total_us"].text());
   EXPECT_EQ(RowNamed(profile["op_types"], "Sum")["count"], "5");
