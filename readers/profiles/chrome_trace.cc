@@ -28,7 +28,8 @@ std::optional<Nanos> ParseMicroseconds(std::string_view text) {
   if (error == std::errc() && text[0] != '-' && whole < kMost) {
     Nanos nanos = whole * 1000;
     if (at != end && *at == '.') {
-      for (Nanos unit = 100; ++at != end && IsDigit(*at); unit /= 10) nanos += unit * (*at - '0');
+      ++at;
+      for (Nanos unit = 100; at != end && IsDigit(*at); unit /= 10) nanos += unit * (*at++ - '0');
     }
     if (at == end) return nanos;
   }

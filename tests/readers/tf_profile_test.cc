@@ -77,7 +77,7 @@ TEST(TfProfile, ARealSlowPipelineIsNamedAndAFastOnePasses) {
   EXPECT_EQ(profile["steps"][0]["worker"], "host");
   EXPECT_GT(profile["steps"][0]["time"].number(), 1.7e9);
   EXPECT_NEAR(5 * profile["mean_step"]["input_wait_us"].number(),
-              RowNamed(profile["op_types"], "IteratorGetNext")["total_us"].number(), 1);
+              RowNamed(profile["ops"], "IteratorGetNextOp::DoCompute")["total_us"].number(), 1);
   EXPECT_EQ(RowNamed(profile["scopes"], "model/dense")["total_us"].text(),
             RowNamed(profile["scopes"], "model")["total_us"].text());
   EXPECT_EQ(RowNamed(profile["op_types"], "Sum")["count"], "5");
