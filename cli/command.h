@@ -63,6 +63,7 @@ Command WatchCommand();
 Command InspectCommand();
 Command DumpCommand();
 Command QueryCommand();
+Command ProfileCommand();
 Command CheckCommand();
 Command TestCommand();
 Command ImportCommand();

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "outputs/provenance.h"
+
 namespace trainrules {
 namespace {
 
@@ -32,6 +34,7 @@ void WriteContext(const AlertContext& context, JsonWriter& json) {
     };
     json.Key(reading.role).Object(keys, kOneLine);
   }
+  if (context.origin) WriteProvenance(*context.origin, json.Key("origin"));
   if (!context.checkpoint) return;
   const auto keys = [&] {
     json.Key("path").String(context.checkpoint->path);
@@ -63,17 +66,23 @@ void WriteTensorKeys(const Tensor& tensor, JsonWriter& json) {
 
 template <typename Result>
 void WriteInputs(const Result& result, JsonWriter& json) {
-  WriteObjects("sources", result.sources, json, [&](const Source& source) {
-    json.Key("path").String(source.path);
-    json.Key("format").String(source.format);
-    json.Key("run").String(source.run);
-  });
+  WriteSources(result.sources, json);
   WriteObjects("runs", result.runs, json, [&](const RunOutcome& run) {
     json.Key("name").String(run.name);
     json.Key("series").Count(run.series);
     json.Key("samples").Count(run.samples);
     json.Key("last_step").Step(run.last_step);
     if constexpr (std::is_same_v<Result, Report>) json.Key("judged").Boolean(run.judged);
+  });
+}
+
+}  // namespace
+
+void WriteSources(const std::vector<Source>& sources, JsonWriter& json) {
+  WriteObjects("sources", sources, json, [&](const Source& source) {
+    json.Key("path").String(source.path);
+    json.Key("format").String(source.format);
+    json.Key("run").String(source.run);
   });
 }
 
@@ -85,8 +94,6 @@ void WriteProblems(const std::vector<Problem>& problems, JsonWriter& json) {
     json.Key("message").String(problem.message);
   });
 }
-
-}  // namespace
 
 void WriteSeriesKeys(const Series& series, JsonWriter& json) {
   json.Key("name").String(series.name);
@@ -163,6 +170,12 @@ std::string InventoryAsJson(const Inventory& inventory, std::string_view version
         json.Key("statistic").String(NameOf(*summary.series.stands_for));
       if (summary.dtype != DType::kNone) json.Key("dtype").String(Describe(summary.dtype).name);
       if (summary.shape) WriteShape(*summary.shape, json);
+    });
+    WriteObjects("executed_ops", inventory.executed_ops, json, [&](const ExecutedOps& ops) {
+      json.Key("run").String(ops.run);
+      json.Key("device").StringOrNull(ops.device);
+      json.Key("op_type").StringOrNull(ops.op_type);
+      json.Key("count").Count(ops.count);
     });
     WriteObjects("skipped", inventory.skipped, json, [&](const SkippedFile& file) {
       json.Key("path").String(file.path);

@@ -9,6 +9,7 @@
 #include "model/format.h"
 #include "model/text.h"
 #include "outputs/alert_text.h"
+#include "outputs/provenance.h"
 
 namespace trainrules {
 namespace {
@@ -112,8 +113,20 @@ std::string RulesWithoutData(const std::vector<RuleOutcome>& rules, const Termin
     if (group == by_needs.end()) group = by_needs.insert(group, {rule.needs, {}});
     group->second.push_back(rule.name);
   }
-  for (const auto& [needs, names] : by_needs) {
+  // Packs list their most useful rules first.
+  constexpr size_t kMostAdvised = 4;
+  std::vector<std::string> others;
+  for (size_t i = 0; i < by_needs.size(); ++i) {
+    const auto& [needs, names] = by_needs[i];
+    if (i >= kMostAdvised) {
+      others.insert(others.end(), names.begin(), names.end());
+      continue;
+    }
     text += "  " + terminal.Wrap(Join(names, ", ") + ": nothing to read", 4) + "\n" + advise(needs);
+  }
+  if (!others.empty()) {
+    text += "  " + terminal.Wrap(Join(others, ", ") + ": nothing to read", 4) + "\n" +
+            advise("`rules explain RULE` says what each of these needs.");
   }
   return text.empty() ? "" : "\n" + terminal.Paint(Ink::kBold, "Could not run") + "\n" + text;
 }
@@ -178,7 +191,7 @@ std::string Content(const SeriesSummary& summary) {
   const Series& series = summary.series;
   if (series.stands_for) return fmt::format("{} of a tensor", NameOf(*series.stands_for));
   if (series.kind != Kind::kTensor) return std::string(NameOf(series.kind));
-  if (!summary.shape) return "reductions";
+  if (!summary.shape) return summary.series.In("op_outputs") ? "summary" : "reductions";
   std::vector<std::string> sizes;
   for (const int64_t size : *summary.shape) sizes.push_back(std::to_string(size));
   return fmt::format("{}[{}]", Describe(summary.dtype).name, Join(sizes, ", "));
@@ -200,7 +213,8 @@ std::string RunContents(const Inventory& inventory, const RunOutcome& run,
                     std::string(NameOf(series.mode)), Join(series.collections, ", "),
                     Content(summary), std::to_string(summary.points), StepRange(summary)});
   }
-  return text + Table(sources, terminal) + (rows.size() > 1 ? "\n" + Table(rows, terminal) : "");
+  return text + Table(sources, terminal) + (rows.size() > 1 ? "\n" + Table(rows, terminal) : "") +
+         ExecutedOpsAsText(inventory.executed_ops, run.name, terminal);
 }
 
 // One line for each reason, since a project folder can hold thousands of other files.

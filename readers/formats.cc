@@ -8,11 +8,18 @@
 #include "readers/json/lines_format.h"
 #include "readers/json/list_format.h"
 #include "readers/json/trainer_state_format.h"
+#include "readers/kineto/kineto_format.h"
 #include "readers/mlflow/file_store.h"
 #include "readers/mlflow/sqlite_store.h"
+#include "readers/python/stats_format.h"
 #include "readers/smdebug/trial_format.h"
+#include "readers/smprofiler/system_format.h"
+#include "readers/smprofiler/timeline_format.h"
 #include "readers/tables/csv_format.h"
+#include "readers/tf_profile/capture_format.h"
+#include "readers/tfdbg/dump_format.h"
 #include "readers/tfevents/event_format.h"
+#include "readers/tfprof/tfprof_format.h"
 #include "readers/wandb/run_format.h"
 
 namespace trainrules {
@@ -21,9 +28,17 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   std::vector<std::unique_ptr<Format>> formats;
   formats.push_back(MakeSmdebugFormat());
   formats.push_back(MakeMlflowFileStoreFormat());
+  formats.push_back(MakeTfdbgFormat());
   formats.push_back(MakeTensorBoardFormat());
   formats.push_back(MakeMlflowSqliteFormat());
   formats.push_back(MakeWandbFormat());
+  formats.push_back(MakeTensorFlowProfileFormat());
+  formats.push_back(MakeKinetoFormat());
+  formats.push_back(MakeTfprofFormat());
+  formats.push_back(MakeSageMakerSystemFormat());
+  formats.push_back(MakeTimelineFormat());
+  formats.push_back(MakeCProfileFormat());
+  formats.push_back(MakePyinstrumentFormat());
   formats.push_back(MakeCheckpointFormat());
   formats.push_back(MakePatternFormat());
   formats.push_back(MakeSmiCsvFormat());

@@ -13,12 +13,17 @@
 
 namespace trainrules {
 
+struct Profile;
+
 // What one turn of a reader gives.
 struct Batch {
   std::vector<Sample> samples;
   std::vector<std::shared_ptr<const Tensor>> tensors;  // Owns what the samples point to.
+  std::vector<std::shared_ptr<const Profile>> profiles;
   std::vector<Problem> problems;
-  uint64_t bytes = 0;     // Input consumed.
+  uint64_t bytes = 0;  // Input consumed.
+  // The file has no end mark, so the reader must see that it stays as it is.
+  bool wants_another_look = false;
   bool ends_job = false;  // The writer recorded that it has finished.
 
   // Filled in place: copying a sample that was just built field by field stalls the CPU.
@@ -40,9 +45,10 @@ struct Batch {
   void Clear() {
     samples.clear();
     tensors.clear();
+    profiles.clear();
     problems.clear();
     bytes = 0;
-    ends_job = false;
+    wants_another_look = ends_job = false;
   }
 };
 

@@ -36,7 +36,9 @@ std::string_view KindByExtension(const fs::path& path) {
   for (const auto& [kind, extensions] : kKinds) {
     if (!IsAmong(extension, extensions)) continue;
     // Event files end in a host's name, and MLflow's files in a metric's: "transformer.h".
-    const bool is_free_form = path.filename().native().find("tfevents") != std::string::npos ||
+    // smdebug's marker only looks like TypeScript.
+    const bool is_free_form = path.filename() == "training_job_end.ts" ||
+                              path.filename().native().find("tfevents") != std::string::npos ||
                               NormalPath(path).native().find("/metrics/") != std::string::npos;
     return is_free_form ? "" : kind;
   }

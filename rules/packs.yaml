@@ -5,9 +5,11 @@ default:
       exploding_gradient, vanishing_gradient, all_zero, exploding_tensor, unchanged_tensor,
       replica_divergence, dead_relu, saturated_activation, poor_weight_initialization,
       learning_rate_zero, loss_scale_collapse, throughput_drop,
-      low_gpu_utilization, cpu_bottleneck, io_bottleneck, load_balancing, host_memory_leak,
-      gpu_memory_increase, batch_size, step_outlier, precision_overflow,
-      hang, stalled_training, max_initialization_time]
+      low_gpu_utilization, input_bound, exposed_communication, small_kernels, straggler,
+      cpu_bottleneck, io_bottleneck, load_balancing, host_memory_leak, gpu_memory_increase,
+      batch_size, step_outlier, precision_overflow, dataloader, hang, stalled_training,
+      max_initialization_time,
+      tfprof/accelerator_utilization, tfprof/operation, tfprof/expensive_operation]
 llm:
   1: [attention_logit_growth, precision_underflow, router_collapse, suspected_corruption,
       weight_update_ratio]
@@ -27,4 +29,4 @@ sagemaker:
       sagemaker/feature_importance_overweight, sagemaker/low_gpu_utilization, sagemaker/batch_size,
       sagemaker/cpu_bottleneck, sagemaker/io_bottleneck, sagemaker/gpu_memory_increase,
       sagemaker/load_balancing, sagemaker/step_outlier, sagemaker/stalled_training,
-      sagemaker/max_initialization_time]
+      sagemaker/max_initialization_time, sagemaker/dataloader]

@@ -28,7 +28,9 @@ constexpr double kForgetSeconds = 5;
 
 std::shared_ptr<const Config> LoadWatchedConfig(const Invocation& invocation) {
   auto config = std::make_shared<Config>(ConfigFor(invocation, invocation.operands));
-  for (const SourceSpec& source : config->sources) {
+  for (SourceSpec& source : config->sources) {
+    // The watcher's own writes must not look like the job's.
+    if (invocation.Has("state")) source.exclude.push_back(NormalPath(invocation.Value("state")));
     if (!IsPipe(source.path)) continue;
     FailUsage("watch cannot follow a pipe, since it could not read it again",
               "write it to a file and watch that: python train.py 2>&1 | tee train.log");

@@ -26,7 +26,8 @@ Clock::Clock(const std::vector<Rule>& rules, std::string run, double since, Head
     : judge_(rules, std::move(run)),
       headway_(std::move(headway)),
       stepped_at_(since),
-      written_at_(since) {}
+      written_at_(since),
+      recorded_pause_(headway_.longest_pause) {}
 
 void Clock::Observe(double now, const Headway& headway) {
   if (headway.samples != headway_.samples) written_at_ = now;
@@ -36,6 +37,8 @@ void Clock::Observe(double now, const Headway& headway) {
     has_progressed_ = true;
   }
   headway_ = headway;
+  // After an alert, the recorded times hold the pause that raised it.
+  if (judge_.transitions() == 0) recorded_pause_ = headway.longest_pause;
 }
 
 // Pauses are taken as they reach the disk, which allows for writers that buffer.
@@ -53,7 +56,7 @@ void Clock::LearnPause(double seconds) {
 }
 
 double Clock::LongestPause() const {
-  if (IsKnown(headway_.longest_pause)) return std::max(headway_.longest_pause, longest_pause_);
+  if (IsKnown(recorded_pause_)) return std::max(recorded_pause_, longest_pause_);
   return pauses_ >= 2 ? longest_pause_ : kUnknown;
 }
 

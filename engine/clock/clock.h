@@ -38,6 +38,7 @@ class Clock {
   Headway headway_;
   double stepped_at_;
   double written_at_;
+  double recorded_pause_;
   std::string blamed_;  // The worker under which the current silence is given.
   bool has_progressed_ = false;
   double longest_pause_ = 0;

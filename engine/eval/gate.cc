@@ -43,7 +43,8 @@ void Gate::AdmitRow(const Row& row, const double* joined, RowTable& released) {
   if (late) {
     table.rows.back().late = true;
     table.rows.back().opens_step = true;
-    ++late_rows_;
+    // A point without a step has no peers among points with one, however early it comes.
+    late_rows_ += step != kNoStep || group.released.first == kNoStep ? 1 : 0;
     return;
   }
   if (row.sample.tensor != nullptr) open->tensors.push_back(row.sample.tensor->shared_from_this());

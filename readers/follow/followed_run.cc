@@ -17,6 +17,8 @@ constexpr double kLiveRead = 0.3;
 constexpr double kReplayRead = 5;
 constexpr double kLongestHold = 0.6;
 
+constexpr double kAnotherLook = 0.05;
+
 uint64_t MarkOf(const Sample& sample) {
   const std::array numbers = {static_cast<double>(sample.step), sample.time, sample.value};
   const auto bytes = std::bit_cast<std::array<char, sizeof numbers>>(numbers);
@@ -136,6 +138,7 @@ void FollowedRun::Refill(size_t stream, double now, RunSink& sink) {
     newest_modified_ = std::max(newest_modified_, turn.modified);
     cursor.batch = std::move(turn.batch);
     cursor.next = 0;
+    if (cursor.batch.wants_another_look) cursor.retry_at = now + kAnotherLook;
     sink.OnBatch(cursor.batch);
     if (!cursor.is_empty()) {
       const Sample& head = cursor.head();
@@ -148,6 +151,10 @@ void FollowedRun::Refill(size_t stream, double now, RunSink& sink) {
       cursor.arrived_at = is_live_ ? now : 0;
       order_.Push(head, stream);
     }
+  }
+  if (now >= cursor.retry_at) {
+    cursor.retry_at = kInfinity;
+    cursor.pending.emplace_back(&FollowedStream::RetryWaiting);
   }
   if (!cursor.job) StartTurn(cursor, now);
 }
@@ -209,7 +216,8 @@ double FollowedRun::Pump(double now, RunSink& sink) {
   double next = Merge(now, sink);
   busy_ = 0;
   for (const Cursor& cursor : cursors_) {
-    busy_ += cursor.job ? 1 : 0;
+    busy_ += cursor.job || cursor.retry_at < kInfinity ? 1 : 0;
+    next = std::min(next, cursor.retry_at);
     if (cursor.job && cursor.is_empty() && cursor.reading->is_ready) next = now;
   }
   if (is_caught_up()) {

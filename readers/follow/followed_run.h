@@ -65,6 +65,7 @@ class FollowedRun {
     size_t next = 0;
     double asked_at = 0;
     double arrived_at = 0;
+    double retry_at = kInfinity;
     int64_t highest_order = INT64_MIN;
     bool has_mark = false;
     bool is_telemetry = false;

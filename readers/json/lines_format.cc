@@ -65,6 +65,11 @@ class JsonLinesFormat : public Format {
   }
 
   std::optional<Claim> Recognise(Candidate& file) override {
+    // A config may write its alerts beside the logs that they are about.
+    if (file.head().starts_with(R"({"id": ")") &&
+        file.head().find(R"("since_step": )") != std::string_view::npos) {
+      return Claim::Skipped("alerts that trainrules wrote");
+    }
     if (file.head().find('{') == std::string_view::npos) return std::nullopt;
     const tables::Head head(file);
     tables::Survey survey(file);

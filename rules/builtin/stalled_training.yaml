@@ -4,7 +4,7 @@ description: >
 needs: >
   A job that is still running, under `rules watch`.
 look_alikes: >
-  A job that logs less often than the threshold is given twice its longest pause. A job that ends
+  A job that logs less often than the threshold is given five times its longest pause. A job that ends
   without a sign looks the same: give --pid or --done-file.
 caused_by: [hang]
 params:
@@ -16,7 +16,7 @@ with:
   pause: {name: clock/longest_pause, same: []}
   rate: {name: clock/learning_rate_share, same: []}
 when: >-
-  value > coalesce(greatest(threshold, 2 * pause.value), 4 * threshold)
+  value > coalesce(greatest(threshold, 5 * pause.value), 4 * threshold)
   and not coalesce(rate.value < 0.001, false)
 onset: value > 1
 show: value

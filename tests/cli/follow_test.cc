@@ -39,10 +39,12 @@ class AnyFormat : public ::testing::TestWithParam<const char*> {};
 
 // Files grow one after another, in pieces that end anywhere.
 TEST_P(AnyFormat, GivesTheReportOfRunHoweverItsBytesArrive) {
-  const fs::path source = ProjectPath(GetParam());
+  const fs::path named = ProjectPath(GetParam());
+  const fs::path source = fs::is_directory(named) ? named : named.parent_path();
   std::vector<std::string> names;
   for (const auto& entry : fs::recursive_directory_iterator(source)) {
-    if (entry.is_regular_file()) names.push_back(entry.path().lexically_relative(source));
+    if (entry.is_regular_file() && (source == named || entry.path() == named))
+      names.push_back(entry.path().lexically_relative(source));
   }
   std::ranges::sort(names, NaturalLess);
   std::mt19937 random(7);
@@ -66,12 +68,16 @@ TEST_P(AnyFormat, GivesTheReportOfRunHoweverItsBytesArrive) {
   EXPECT_THAT(rig.Fired(), ::testing::UnorderedElementsAreArray(AlertsOf(run)));
 }
 
-INSTANTIATE_TEST_SUITE_P(Follow, AnyFormat,
-                         ::testing::Values("examples/demo/run", "tests/fixtures/torch/restart",
-                                           "tests/fixtures/tensorflow/v2",
-                                           "tests/fixtures/smdebug/diverged",
-                                           "tests/fixtures/checkpoints/diverged",
-                                           "tests/fixtures/mlflow/mlruns", "tests/fixtures/wandb"));
+INSTANTIATE_TEST_SUITE_P(
+    Follow, AnyFormat,
+    ::testing::Values("examples/demo/run", "tests/fixtures/torch/restart",
+                      "tests/fixtures/tensorflow/v2", "tests/fixtures/smdebug/diverged",
+                      "tests/fixtures/checkpoints/diverged", "tests/fixtures/mlflow/mlruns",
+                      "tests/fixtures/wandb/run-loop.wandb", "tests/fixtures/kineto/slow_loader",
+                      "tests/fixtures/tf_profile/slow_input",
+                      "tests/fixtures/tf_profile/old_slow_input",
+                      "tests/fixtures/tfdbg/curt_health", "tests/fixtures/tfprof/binary",
+                      "tests/fixtures/smprofiler/framework"));
 
 TEST(Follow, FindsAFolderThatComesLaterByHintsOrByPollingAlone) {
   for (const bool use_events : {true, false}) {

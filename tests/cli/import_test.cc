@@ -139,12 +139,15 @@ TEST_F(Import, TakesTheProfilerReportApart) {
        Configuration(R"("rule_to_invoke": "ProfilerReport", "CPUBottleneck_cpu_threshold": "80",
                         "Dataloader_min_threshold": "60", "opt_out_telemetry": "True")") +
        "]}");
-  ASSERT_EQ(RuleNames().size(), 7);
+  ASSERT_EQ(RuleNames().size(), 9);
   EXPECT_EQ(RuleNames()[2], "sagemaker/cpu_bottleneck");
   EXPECT_THAT(Values(2, "cpu_threshold"), ElementsAre("80"));
   EXPECT_FALSE(config_.rules[2].spec.required);
-  ExpectListed({"Dataloader", "min_threshold=60", "opt_out_telemetry=True",
-                "ProfilingIntervalInMilliseconds=500"});
+  EXPECT_EQ(RuleNames()[7], "sagemaker/max_initialization_time");
+  EXPECT_EQ(RuleNames()[8], "sagemaker/dataloader");
+  EXPECT_THAT(Values(8, "min_threshold"), ElementsAre("60"));
+  ExpectListed(
+      {"OverallSystemUsage", "opt_out_telemetry=True", "ProfilingIntervalInMilliseconds=500"});
 }
 
 TEST_F(Import, ListsAllThatItLeavesOut) {
@@ -160,7 +163,7 @@ TEST_F(Import, ListsAllThatItLeavesOut) {
               "CollectionConfigurations": [{"CollectionName": "relu_output"}])"));
   EXPECT_THAT(RuleNames(), ElementsAre("sagemaker/dead_relu"));
   EXPECT_THAT(Values(0, "threshold_layer"), ElementsAre("50"));
-  ExpectListed({"own: a custom Python rule", "s3://b/rule.py", "threshold=120", "'Novel'", "a=b",
+  ExpectListed({"own: a custom Python rule", "s3://b/rule.py", "other_trials=old", "'Novel'", "a=b",
                 "token_values=1,2", "colour=red", "base_trial=t", "threshold_layer=many",
                 "tensor_regex=(", "stoptraining", "s3://bucket/out/job-7/debug-output",
                 "save_interval=10", "CollectionName=relu_output"});

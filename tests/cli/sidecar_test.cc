@@ -130,6 +130,18 @@ TEST_F(Sidecar, ARunThatWasNeverSeenAliveDoesNotHang) {
   EXPECT_THAT(watcher.output(), Not(HasSubstr("no new step")));
 }
 
+TEST_F(Sidecar, DoesNotReadItsOwnStateAndAlerts) {
+  Configure(kHigh + std::string("outputs: [file: data/alerts.jsonl]"));
+  Log(9);
+  for (int life = 0; life < 2; ++life) {
+    OutsideProgram watcher({RulesProgram(), "watch", PathOf("c.yaml"), "--state",
+                            PathOf("data/state"), "--until-done", "--done-after", "100ms"});
+    EXPECT_EQ(watcher.Wait(), 1);
+    EXPECT_THAT(watcher.output(), HasSubstr("Read 1 point of 1 series from 1 source"));
+  }
+  EXPECT_EQ(Json::ParseLines(ReadFile(PathOf("data/alerts.jsonl"))).size(), 1);
+}
+
 TEST_F(Sidecar, FollowsMoreFilesThanItHasDescriptors) {
   Configure(kHigh);
   const auto log = [&](int rank, int at, double loss) {

@@ -238,13 +238,14 @@ TEST(ConsolePattern, NameAndValueGroupsReadAnyKey) {
 
 TEST(ConsolePattern, OneThatCannotWorkSaysWhy) {
   const TempDir dir;
-  const auto error = [&](std::string_view keys) {
+  const auto error = [&](std::string_view keys, int code) {
     const CliResult result = Cli({"run", WithSource(dir, keys, "step 1 loss 0.625\n")});
-    EXPECT_EQ(result.code, 3);
+    EXPECT_EQ(result.code, code);
     return result.out + result.err;
   };
-  EXPECT_THAT(error(R"(pattern: 'loss (\S+)')"), HasSubstr("needs a named group"));
-  EXPECT_THAT(error(R"(pattern: 'cost (?<loss>\S+)')"), HasSubstr("no line matches the pattern"));
+  EXPECT_THAT(error(R"(pattern: 'loss (\S+)')", 2), HasSubstr("needs a named group"));
+  EXPECT_THAT(error(R"(pattern: 'cost (?<loss>\S+)')", 3),
+              HasSubstr("no line matches the pattern"));
 }
 
 TEST(Console, TheStepKeyCanBeSet) {
