@@ -106,9 +106,12 @@ std::string WhyNoData(const Rule& rule, const std::vector<Coverage>& coverage,
                        Lengths(source.after));
   }
   // What is missing may have been optional, so it is told as a fact and not as the cause.
-  const std::string missing = Join(NearestWords("", fullest->unknown_inputs, 8), " or ");
+  // The names that a built-in gives to its inputs mean nothing to its users.
+  std::string missing = ", and some that it can use are not logged";
+  if (rule.spec.required)
+    missing = ", and nothing gives " + Join(NearestWords("", fullest->unknown_inputs, 8), " or ");
   return fmt::format("too little usable data: its longest series has {}{}", points,
-                     missing.empty() ? "" : ", and nothing gives " + missing);
+                     fullest->unknown_inputs.empty() ? "" : missing);
 }
 
 }  // namespace trainrules

@@ -1,14 +1,14 @@
 # Each pack's rules, by version. `default` means the last version and `default@1` the first.
+# Reports say what to log for the first rules that lack data, so the most useful come first.
 # A released version never changes: add a new one instead.
 default:
-  1: [non_finite, loss_not_decreasing, loss_spike, loss_divergence, loss_zero, overfit, overtraining,
-      exploding_gradient, vanishing_gradient, all_zero, exploding_tensor, unchanged_tensor,
-      replica_divergence, dead_relu, saturated_activation, poor_weight_initialization,
-      learning_rate_zero, loss_scale_collapse, throughput_drop,
-      low_gpu_utilization, input_bound, exposed_communication, small_kernels, straggler,
-      cpu_bottleneck, io_bottleneck, load_balancing, host_memory_leak, gpu_memory_increase,
-      batch_size, step_outlier, precision_overflow, dataloader, hang, stalled_training,
-      max_initialization_time,
+  1: [non_finite, vanishing_gradient, all_zero, exploding_gradient, low_gpu_utilization,
+      loss_not_decreasing, loss_spike, loss_divergence, loss_zero, overfit, overtraining,
+      exploding_tensor, unchanged_tensor, replica_divergence, dead_relu, saturated_activation,
+      poor_weight_initialization, learning_rate_zero, loss_scale_collapse, throughput_drop,
+      input_bound, exposed_communication, small_kernels, straggler, cpu_bottleneck, io_bottleneck,
+      load_balancing, host_memory_leak, gpu_memory_increase, batch_size, step_outlier,
+      precision_overflow, dataloader, hang, stalled_training, max_initialization_time,
       tfprof/accelerator_utilization, tfprof/operation, tfprof/expensive_operation]
 llm:
   1: [attention_logit_growth, precision_underflow, router_collapse, suspected_corruption,

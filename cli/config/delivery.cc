@@ -7,6 +7,7 @@
 #include <charconv>
 #include <set>
 
+#include "cli/config/builtins.h"
 #include "engine/language/parser.h"
 #include "outputs/actions/process.h"
 #include "outputs/terminal.h"
@@ -256,7 +257,7 @@ void ReadRuleFilter(const Yaml& yaml, const Config& config, ActionSpec& action) 
   std::vector<std::string> names;
   names.reserve(config.rules.size() + 1);
   for (const Rule& rule : config.rules) names.push_back(rule.spec.name);
-  if (config.damaged_input) names.emplace_back("damaged_input");
+  if (config.damaged_input) names.emplace_back(kDamagedInput);
   action.rules = yaml.Texts();
   for (const Yaml& pattern : yaml.Items()) {
     const auto fits = [&](const std::string& name) { return GlobMatches(pattern.Text(), name); };

@@ -86,7 +86,7 @@ void RuleSet::AddEntries(const Yaml& file, bool of_pack) {
 
 void RuleSet::AddEntry(const Yaml& entry, bool of_pack, std::set<std::string>& named) {
   if (entry.kind != Yaml::Kind::kMap) {
-    entry.Fail("a rule is a mapping", "write '- use: non_finite', or '- name: ...' for a new one");
+    entry.Fail("a rule is a mapping", "write '- use: NAME', or '- name: ...' for a new one");
   }
   const Yaml* use = entry.Find("use");
   // A pack serves many jobs, so its rules wake when their data appears, as built-ins do.

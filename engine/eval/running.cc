@@ -43,32 +43,16 @@ class SoFar {
   bool long_enough_ = false;
 };
 
-class First {
+// The first finite value, or the latest.
+template <bool kKeepsFirst>
+class Kept {
  public:
   void Rewind(const Node& /*node*/, int64_t step) {
     if (step_ >= step) value_ = kUnknown;
   }
 
   double Next(const Node& /*node*/, const Sample& sample, double input) {
-    if (!IsKnown(value_) && IsFinite(input)) {
-      value_ = input;
-      step_ = sample.step;
-    }
-    return value_;
-  }
-
- private:
-  double value_ = kUnknown;
-  int64_t step_ = kNoStep;
-};
-
-class Last {
- public:
-  void Rewind(const Node& /*node*/, int64_t step) {
-    if (step_ >= step) value_ = kUnknown;
-  }
-  double Next(const Node& /*node*/, const Sample& sample, double input) {
-    if (IsFinite(input)) {
+    if (IsFinite(input) && !(kKeepsFirst && IsKnown(value_))) {
       value_ = input;
       step_ = sample.step;
     }
@@ -191,9 +175,9 @@ std::unique_ptr<Memory> MakeMemory(const Node& node) {
   if (node.op == Op::kWindow && node.reach != Reach::kSoFar) return MakeWindow(node);
   switch (node.op) {
     case Op::kFirst:
-      return MemoryOf<First>(node);
+      return MemoryOf<Kept<true>>(node);
     case Op::kLast:
-      return MemoryOf<Last>(node);
+      return MemoryOf<Kept<false>>(node);
     case Op::kPrevious:
       return node.span == Span() ? MemoryOf<PointBefore>(node) : MemoryOf<Previous>(node);
     case Op::kEvery:

@@ -17,7 +17,7 @@ struct Notice {
   std::string caused_by;
   bool is_over = false;  // `text` already tells how it ended.
   double raised_at = 0;  // Unix seconds by this machine's clock, when it was published as firing.
-  std::string heading;   // "CRITICAL non_finite at step 12"
+  std::string heading;   // The severity, rule and step.
   std::string message;
   std::string text;  // The lines that follow the heading on a terminal.
   std::string json;  // The alert on one line, without `state` and `job`.

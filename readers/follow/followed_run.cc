@@ -142,7 +142,9 @@ void FollowedRun::Refill(size_t stream, double now, RunSink& sink) {
     sink.OnBatch(cursor.batch);
     if (!cursor.is_empty()) {
       const Sample& head = cursor.head();
-      if (!std::exchange(cursor.has_mark, true)) marks_.insert(MarkOf(head));
+      // A profile's figures change when a fuller file of it arrives, so they tell no job.
+      if (!std::exchange(cursor.has_mark, true) && !head.series->In("profile"))
+        marks_.insert(MarkOf(head));
       const bool is_behind = IsFinite(head.time) && IsFinite(latest_.time)
                                  ? head.time <= latest_.time
                                  : head.step <= latest_.step;

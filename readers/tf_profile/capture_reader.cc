@@ -31,6 +31,11 @@ class CaptureReader : public Reader {
   }
 
   Progress Read(uint64_t budget, Batch& batch) override {
+    // Summaries alone say less than the trace that is most likely still to come.
+    if (files_.events == CaptureFiles::Events::kNone &&
+        !context_.storage.Open(files_.path)->complete()) {
+      return Progress::kWaiting;
+    }
     // A trace's reader goes on after its last event, to check what follows.
     const Progress progress = events_ ? events_->Read(budget, batch) : Progress::kDone;
     if (progress == Progress::kDone) events_.reset();

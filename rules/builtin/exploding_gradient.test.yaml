@@ -44,3 +44,8 @@ tests:
       loss: 0.1 * exp(noise)
       grad_norm: exp(1.5 * noise)
     expect: []
+  - name: is quiet on steps that a loss scaler skips
+    steps: 600
+    series:
+      grad_norm: if(step >= 300 and step < 304, inf, exp(0.2 * noise))
+    expect: []

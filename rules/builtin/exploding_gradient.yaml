@@ -20,7 +20,8 @@ select: {collection: [grad_norm, gradients], mode: train}
 with:
   loss: {collection: total_loss, mode: train, same: [], otherwise: {collection: losses, mode: train}}
 let:
-  size: coalesce(l2, rms, abs_mean, abs_max, std)
+  # A step that a loss scaler skips has an infinite norm, which is for non_finite to judge.
+  size: if(coalesce(finite, true), coalesce(l2, rms, abs_mean, abs_max, std))
   best_loss: min(mean(loss.value, latest(0.1), at_least=3), so_far)
   loss_rise: median(loss.value, 5, at_least=1) - best_loss
   loss_noise: min(mean(abs(loss.value - previous(loss.value)), latest(0.25), at_least=2), 20, at_least=1)

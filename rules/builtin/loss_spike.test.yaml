@@ -45,3 +45,8 @@ tests:
     series:
       loss: (0.3 + 2 * exp(-step / 60)) * (1 + 0.03 * noise)
     expect: []
+  - name: leaves an infinite loss to non_finite
+    steps: 600
+    series:
+      loss: if(step == 300, inf, 2 + 0.02 * noise)
+    expect: []

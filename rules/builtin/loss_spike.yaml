@@ -26,7 +26,7 @@ prefer: {collection: total_loss}
 unless_run_has: {collection: [rewards, policy_losses, adversarial_losses]}
 let:
   usual: median(previous(value), window, at_least=10)
-  rise: value - usual
+  rise: if(finite, value - usual)
   progress: greatest(median(value, first 3) - usual, 0)
   # Noise is often a factor rather than a sum, so a spike must stand out both ways.
   score: >-
