@@ -98,14 +98,10 @@ std::optional<Alert> DamageAlert(const Config& config, const std::string& run,
 Report JudgeRuns(const Config& config, Pipeline& pipeline) {
   const std::vector<RunPlan>& runs = pipeline.found().runs;
   std::vector<Judgement> judgements(runs.size());
-  ThreadPool& pool = pipeline.pool();
-  // Where runs are enough to keep the threads busy, each is judged on one.
-  const Threads threads{runs.size() < pool.jobs() ? pool.jobs() : 1,
-                        std::bind_front(&ThreadPool::ParallelFor, &pool)};
-  pool.ParallelFor(runs.size(), [&](size_t i) {
+  pipeline.pool().ParallelFor(runs.size(), [&](size_t i) {
     SeriesTable series =
         pipeline.NewSeriesTable([&config](Series& one) { DeclareNeeds(config.rules, one); });
-    Judge judge(config.rules, runs[i].name, threads);
+    Judge judge(config.rules, runs[i].name);
     pipeline.Read(runs[i], series, [&](std::span<const Sample> samples) { judge.Feed(samples); });
     judgements[i] = judge.Finish();
   });

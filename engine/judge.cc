@@ -9,28 +9,15 @@
 
 namespace trainrules {
 
-Judge::Judge(const std::vector<Rule>& rules, std::string run, Threads threads)
-    : rules_(rules), run_(std::move(run)), threads_(std::move(threads)) {
-  // More groups than threads even out their loads, but each looks at every sample.
-  constexpr size_t kMostGroups = 6;
-  const size_t count = threads_.count == 1 ? 1 : std::min(2 * threads_.count, kMostGroups);
-  for (size_t i = 0; i < count; ++i) groups_.emplace_back(run_);
-  for (size_t i = 0; i < rules.size(); ++i) groups_[i % count].AddRule(rules[i]);
-}
-
-void Judge::Feed(std::span<const Sample> samples) {
-  constexpr size_t kWorthSharing = 1000;
-  if (groups_.size() > 1 && samples.size() >= kWorthSharing) {
-    threads_.for_each(groups_.size(), [&](size_t group) { groups_[group].Feed(samples); });
-    return;
-  }
-  for (RuleGroup& group : groups_) group.Feed(samples);
+Judge::Judge(const std::vector<Rule>& rules, std::string run)
+    : rules_(rules), run_(std::move(run)), group_(run_) {
+  for (const Rule& rule : rules) group_.AddRule(rule);
 }
 
 std::vector<Finding> Judge::Findings() const {
   std::vector<Finding> findings;
   for (size_t i = 0; i < rules_.size(); ++i) {
-    std::ranges::move(GroupOf(i).FindingsOf(i / groups_.size()), std::back_inserter(findings));
+    std::ranges::move(group_.FindingsOf(i), std::back_inserter(findings));
   }
   std::stable_sort(findings.begin(), findings.end(),
                    [](const Finding& a, const Finding& b) { return a.sequence < b.sequence; });
@@ -38,21 +25,14 @@ std::vector<Finding> Judge::Findings() const {
   return findings;
 }
 
-uint64_t Judge::transitions() const {
-  uint64_t count = 0;
-  for (const RuleGroup& group : groups_) count += group.transitions();
-  return count;
-}
-
 Judgement Judge::SoFar() const {
   Judgement result{
       {run_, router().series().size(), router().sample_count(), router().HighestStep()}};
   for (Finding& finding : Findings()) result.alerts.push_back(std::move(finding.alert));
   for (size_t i = 0; i < rules_.size(); ++i) {
-    const RuleOutcome& outcome =
-        result.rules.emplace_back(GroupOf(i).OutcomeOf(i / groups_.size()));
+    const RuleOutcome& outcome = result.rules.emplace_back(group_.OutcomeOf(i));
     result.run.judged = result.run.judged || outcome.status != RuleOutcome::Status::kNoData;
-    if (const uint64_t late = GroupOf(i).LateRowsOf(i / groups_.size()); late > 0) {
+    if (const uint64_t late = group_.LateRowsOf(i); late > 0) {
       result.late_points += late;
       result.notes.push_back(fmt::format(
           "{}: {} came after the other series of their step, and could not be compared with them",
@@ -69,7 +49,7 @@ Judgement Judge::SoFar() const {
 }
 
 Judgement Judge::Finish() {
-  for (RuleGroup& group : groups_) group.Advance(/*at_end=*/true);
+  group_.Advance(/*at_end=*/true);
   return SoFar();
 }
 

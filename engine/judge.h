@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,20 +16,13 @@ struct Judgement {
   uint64_t late_points = 0;
 };
 
-// Threads that the caller lends.
-struct Threads {
-  size_t count = 1;
-  // Calls the body with each number below the first argument, and returns when all have ended.
-  std::function<void(size_t, const std::function<void(size_t)>&)> for_each;
-};
-
-// Judges one run. The result depends on the samples and their order, not on the threads or on how
-// samples are split into calls. `rules`, and the series that samples point to, must outlive it.
+// Judges one run. The result depends on the samples and their order, not on how they are split
+// into calls. `rules`, and the series that samples point to, must outlive it.
 class Judge {
  public:
-  Judge(const std::vector<Rule>& rules, std::string run, Threads threads = {});
+  Judge(const std::vector<Rule>& rules, std::string run);
 
-  void Feed(std::span<const Sample> samples);
+  void Feed(std::span<const Sample> samples) { group_.Feed(samples); }
   // Call once, when no more samples will come.
   Judgement Finish();
 
@@ -39,16 +30,13 @@ class Judge {
   Judgement SoFar() const;
   std::vector<Finding> Findings() const;
   // Rises whenever a series begins or ceases to offend.
-  uint64_t transitions() const;
-  const Router& router() const { return groups_.front().router(); }
+  uint64_t transitions() const { return group_.transitions(); }
+  const Router& router() const { return group_.router(); }
 
  private:
-  const RuleGroup& GroupOf(size_t rule) const { return groups_[rule % groups_.size()]; }
-
   const std::vector<Rule>& rules_;
   std::string run_;
-  Threads threads_;
-  std::deque<RuleGroup> groups_;
+  RuleGroup group_;
 };
 
 // Adds to what readers must work out for the series. If no rule reads it, that is nothing.

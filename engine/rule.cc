@@ -61,7 +61,7 @@ std::string EscapeBraces(std::string_view text) {
 }
 
 Case CompileCase(const RuleSpec& rule, const CaseSpec& spec, const SourceText& when_text) {
-  Case result{.query = {spec.select, spec.joins, spec.prefer, spec.unless_run_has},
+  Case result{.query = {spec.select, spec.joins, spec.prefer, spec.unless_run_has, spec.is_thinned},
               .blame = spec.blame,
               .severity = spec.severity};
   Query& query = result.query;

@@ -17,6 +17,7 @@ struct Query {
   std::vector<Selector> prefer;
   // Once any series of the run fits one of these, nothing more is evaluated.
   std::vector<Selector> unless_run_has;
+  bool is_thinned = false;  // See Thinning.
   Program program;
 
   bool Selects(const Series& series) const;

@@ -22,7 +22,7 @@ struct Finding {
   uint64_t episode = 0;
 };
 
-// Some of the rules at work on one run. Groups share nothing, so each can have a thread.
+// The rules at work on one run: it routes samples to them, and keeps what each has found.
 class RuleGroup {
  public:
   explicit RuleGroup(std::string run);

@@ -52,6 +52,7 @@ struct CaseSpec {
   std::optional<SourceText> message;
   std::optional<SourceText> advice;
   Severity severity = Severity::kWarning;
+  bool is_thinned = false;
 };
 
 struct RuleSpec {

@@ -77,6 +77,10 @@ class Sidecar {
                            EndSignsOf(invocation), [this](const AlertChange& change) {
                              if (dispatcher_.Publish(change)) screen_.Print(change);
                            }}) {
+    if (invocation.Has("until-done") && !invocation.Has("pid") && !invocation.Has("done-file") &&
+        !invocation.Has("done-after")) {
+      Log("note: most logs do not show their job's end; if this waits, give --pid or --done-file");
+    }
     if (!invocation.Has("listen")) return;
     server_.emplace(invocation.Value("listen"), [this] { return dispatcher_.Counts(); });
     Log("listening on " + server_->url());

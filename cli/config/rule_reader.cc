@@ -13,7 +13,7 @@ using Keys = std::vector<std::string>;
 
 // What `use` can change in every case of a rule.
 Keys PolicyKeys() {
-  return {"select", "unless_run_has", "for",     "resolve_after",
+  return {"select", "unless_run_has", "thin",    "for",   "resolve_after",
           "after",  "severity",       "message", "advice"};
 }
 
@@ -152,6 +152,7 @@ void RuleReader::ReadCase(const Yaml& yaml, CaseSpec& spec) {
       spec.unless_run_has.clear();
       for (const Yaml& item : entry.Items()) spec.unless_run_has.push_back(ReadSelector(item));
     }
+    if (key == "thin") spec.is_thinned = entry.Boolean();
     if (key == "until") spec.until = entry.Scalar();
     if (key == "onset") spec.onset = entry.Scalar();
     if (key == "show") spec.show = entry.Scalar();

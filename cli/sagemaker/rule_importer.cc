@@ -134,8 +134,10 @@ void RuleImporter::Add(const Yaml& configuration) {
   if (!unused.empty())
     LeaveOut(title, "results go to standard output, so these are unused", unused);
   if (const std::optional<std::string> actions = Take(settings, "action_json")) {
-    LeaveOut(title, "actions are not supported yet, so nothing is stopped or sent",
-             {{"action_json", *actions}});
+    LeaveOut(
+        title,
+        "SageMaker's actions need its service; give the config `outputs` and `actions` instead",
+        {{"action_json", *actions}});
   }
   if (std::ranges::count(settings, "source_s3_uri", &Settings::value_type::first) > 0) {
     LeaveOut(title, "a custom Python rule has to be rewritten in YAML", settings);

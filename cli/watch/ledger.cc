@@ -17,10 +17,18 @@ constexpr uint32_t kFormatVersion = 1;
 
 // Fields may be added, but never renumbered. 1 and 15 are the seal's.
 enum FileField : uint8_t { kRun = 2, kPublished };
-enum RunField : uint8_t { kName = 1, kNameForIds, kJobs, kMarks, kIsLive, kHasAlerted };
+enum RunField : uint8_t { kName = 1, kNameForIds, kJobs, kMarks, kIsLive, kHasAlerted, kPause };
 
 bool ShareAny(const std::set<uint64_t>& some, const std::set<uint64_t>& others) {
   return std::ranges::any_of(some, [&](uint64_t mark) { return others.contains(mark); });
+}
+
+// Whether some place in a log now holds another point than it did.
+bool Contradict(const std::set<uint64_t>& now, const std::set<uint64_t>& before) {
+  return std::ranges::any_of(now, [&](uint64_t mark) {
+    const auto other = before.lower_bound(mark >> 32 << 32);
+    return !before.contains(mark) && other != before.end() && *other >> 32 == mark >> 32;
+  });
 }
 
 }  // namespace
@@ -50,6 +58,8 @@ void Ledger::Load(const std::string& bytes) {
           text = run.get_string();
         } else if (run.tag() == kJobs) {
           record.jobs = run.get_uint64();
+        } else if (run.tag() == kPause) {
+          record.pause = run.get_double();
         } else if (run.tag() == kMarks) {
           record.marks.insert(run.get_fixed64());
         } else if (run.tag() == kIsLive || run.tag() == kHasAlerted) {
@@ -69,6 +79,7 @@ const std::string& Ledger::NameForIds(const std::string& run, const std::set<uin
   Record& record = runs_[run];
   if (record.name_for_ids.empty()) record.name_for_ids = run;
   if (std::ranges::includes(record.marks, marks)) return record.name_for_ids;
+  if (Contradict(marks, record.marks)) Retire(run);
   if (!ShareAny(marks, record.marks)) {
     const auto renamed = std::ranges::find_if(runs_, [&](const auto& other) {
       return other.second.has_alerted && ShareAny(marks, other.second.marks) &&
@@ -77,16 +88,36 @@ const std::string& Ledger::NameForIds(const std::string& run, const std::set<uin
     if (renamed != runs_.end()) {
       record = renamed->second;
       // A job that takes the old name must not share these ids.
-      renamed->second.marks = {0};
-      renamed->second.is_live = false;
-    } else if (!record.marks.empty() && record.has_alerted) {
-      record.name_for_ids = run + "#" + std::to_string(++record.jobs);
+      Retire(renamed->first);
+    } else {
+      if (!record.marks.empty() && record.has_alerted) {
+        record.name_for_ids = run + "#" + std::to_string(++record.jobs);
+      }
       record.marks.clear();
     }
   }
   record.marks.insert(marks.begin(), marks.end());
   has_changed_ = has_changed_ || record.has_alerted;
   return record.name_for_ids;
+}
+
+void Ledger::Retire(const std::string& run) {
+  Record& record = runs_[run];
+  record.marks = {0};  // No log has this one.
+  record.is_live = false;
+  has_changed_ = true;
+}
+
+double Ledger::PauseOf(const std::string& run) const {
+  const auto record = runs_.find(run);
+  return record == runs_.end() ? kUnknown : record->second.pause;
+}
+
+void Ledger::SetPause(const std::string& run, double seconds) {
+  // Small rises are not worth a write.
+  if (!IsKnown(seconds) || seconds <= 1.2 * PauseOf(run)) return;
+  runs_[run].pause = seconds;
+  has_changed_ = true;
 }
 
 bool Ledger::WasLive(const std::string& run) const {
@@ -117,6 +148,7 @@ void Ledger::Save() {
     run.add_string(kNameForIds, record.name_for_ids);
     run.add_uint64(kJobs, record.jobs);
     for (const uint64_t mark : record.marks) run.add_fixed64(kMarks, mark);
+    run.add_double(kPause, record.pause);
     run.add_bool(kIsLive, record.is_live);
     run.add_bool(kHasAlerted, record.has_alerted);
   }

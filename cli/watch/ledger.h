@@ -7,6 +7,8 @@
 #include <set>
 #include <string>
 
+#include "model/unknown.h"
+
 namespace trainrules {
 
 // What a watcher knows of its runs that a replay cannot tell. With a path, it outlives the process.
@@ -25,6 +27,12 @@ class Ledger {
   bool WasLive(const std::string& run) const;
   void SetLive(const std::string& run, bool is_live);
 
+  // The longest pause that was seen, which logs without times do not tell again. Or unknown.
+  double PauseOf(const std::string& run) const;
+  void SetPause(const std::string& run, double seconds);
+  // The run's data has gone, so whatever comes in its place is a new job.
+  void Retire(const std::string& run);
+
   const std::set<std::string>& published() const { return published_; }
   void NotePublished(const std::string& id, const std::string& run);
 
@@ -36,6 +44,7 @@ class Ledger {
     std::string name_for_ids;
     uint64_t jobs = 1;
     std::set<uint64_t> marks;
+    double pause = kUnknown;
     bool is_live = false;
     bool has_alerted = false;
   };

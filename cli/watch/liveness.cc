@@ -25,7 +25,10 @@ bool AreOfOneJob(const WatchedRun& a, const WatchedRun& b) {
 }  // namespace
 
 Liveness::Liveness(WatchContext& context, EndSigns signs, double now)
-    : context_(context), signs_(std::move(signs)), started_at_(now) {
+    : context_(context),
+      signs_(std::move(signs)),
+      started_at_(now),
+      process_started_at_(signs_.process ? signs_.process->StartTime() : 0) {
   Reconfigure();
 }
 
@@ -104,13 +107,17 @@ bool Liveness::TickRun(const WatchedRun& run, Life& life, bool is_awaited, doubl
                        double unix_now) {
   if (is_awaited && !life.clock) {
     const double silence = std::max(0.0, unix_now - run.modified());
-    life.clock = std::make_unique<RunClock>(rules_, run.plan().name, now - silence, run.headway());
+    Headway headway = run.headway();
+    if (!IsKnown(headway.longest_pause))
+      headway.longest_pause = context_.ledger.PauseOf(run.plan().name);
+    life.clock = std::make_unique<RunClock>(rules_, run.plan().name, now - silence, headway);
   }
   const bool was_ticking = std::exchange(life.is_ticking, is_awaited);
   if (!life.clock || !(is_awaited || was_ticking)) return false;
   Clock& clock = life.clock->clock();
   clock.Observe(now, run.headway());
   is_awaited ? clock.Tick(now, unix_now) : clock.Stop(unix_now);
+  context_.ledger.SetPause(run.plan().name, clock.LongestPause());
   return life.clock->Refresh(run.name_for_ids());
 }
 
@@ -122,16 +129,17 @@ bool Liveness::Tick(WatchedRuns& runs, double now) {
   for (const auto& [name, run] : runs) {
     Life& life = lives_[name];
     life.has_ended = run.has_been_read() && ShowsEnd(run, life, unix_now);
-    any_started = any_started || run.headway().advances > 0;
+    // Steps from before the job's process began are those of the job that it resumes.
+    const bool is_own = !signs_.process || run.modified() >= process_started_at_;
+    any_started = any_started || (is_own && run.headway().advances > 0);
     any_grown = any_grown || run.has_grown();
     modified = std::max(modified, run.modified());
   }
   SpreadEnds(runs);
   if (signs_.process || signs_.has_process_ended || signs_.done_file || signs_.quiet_seconds) {
-    has_job_ended_ =
-        (signs_.process && !signs_.process->IsRunning()) || signs_.has_process_ended ||
-        has_done_file_ ||
-        (any_started && unix_now - modified >= signs_.quiet_seconds.value_or(kInfinity));
+    has_job_ended_ = (signs_.process && !signs_.process->IsRunning()) || signs_.has_process_ended ||
+                     has_done_file_ ||
+                     unix_now - modified >= signs_.quiet_seconds.value_or(kInfinity);
   } else {
     // Old runs beside the job's own do not count.
     has_job_ended_ = !runs.empty() && std::ranges::all_of(runs, [&](const auto& entry) {
@@ -160,6 +168,13 @@ void Liveness::ForgetHealthy() {
   for (const auto& [name, life] : lives_) {
     if (!life.clock || !life.clock->IsFiring()) context_.ledger.SetLive(name, false);
   }
+}
+
+bool Liveness::IsOnlyOneSilent(const std::string& run, double now) {
+  const double silence = SecondsWithoutStep(run, now);
+  return std::ranges::any_of(lives_, [&](const auto& other) {
+    return SecondsWithoutStep(other.first, now) < silence / 2;
+  });
 }
 
 bool Liveness::HasEnded(const std::string& run) const {

@@ -34,9 +34,10 @@ class Liveness {
   // After a clean stop, a later watcher should not take a finished run for one that hangs.
   void ForgetHealthy();
 
+  // Whether another run has gone on while this one has been silent.
+  bool IsOnlyOneSilent(const std::string& run, double now);
   bool HasEnded(const std::string& run) const;
   bool has_job_ended() const { return has_job_ended_; }
-  // Every one of them that has not resolved is current.
   std::vector<Alert> Alerts() const;
   double SecondsWithoutStep(const std::string& run, double now);
   // Replaces the outcomes of the clock rules, which are among the config's.
@@ -63,6 +64,7 @@ class Liveness {
   std::map<std::string, Life> lives_;
   Life start_up_;
   double started_at_;
+  double process_started_at_;  // Unix seconds.
   bool has_searched_ = false;
   bool has_done_file_ = false;
   bool has_job_ended_ = false;

@@ -7,9 +7,7 @@
 namespace trainrules {
 
 void Publisher::Update(std::span<const Alert> alerts, const std::set<std::string>& current,
-                       double now, bool is_whole) {
-  // A file that is being rewritten lacks its alerts for a moment.
-  constexpr double kGraceSeconds = 5;
+                       double now, double grace) {
   for (const Alert& alert : alerts) ledger_.NotePublished(alert.id, alert.run);
   ledger_.Save();
 
@@ -34,10 +32,11 @@ void Publisher::Update(std::span<const Alert> alerts, const std::set<std::string
   for (auto& [id, firing] : firing_) {
     if (present.contains(id)) continue;
     misses_any_ = true;
-    if (!is_whole || !firing.missing_since) firing.missing_since = now;
-    if (now - *firing.missing_since > kGraceSeconds) lost.push_back(firing.alert);
+    if (grace == kInfinity || !firing.missing_since) firing.missing_since = now;
+    if (now - *firing.missing_since >= grace) lost.push_back(firing.alert);
   }
   for (Alert& alert : lost) {
+    if (std::ranges::count(alerts, alert.run, &Alert::run) == 0) ledger_.Retire(alert.run);
     alert.resolved.emplace();
     Resolve(alert);
   }

@@ -20,9 +20,9 @@ class Publisher {
   Publisher(Ledger& ledger, Publish publish) : ledger_(ledger), publish_(std::move(publish)) {}
 
   // `current` are the ids of faults that the running job still has. An alert that stays missing for
-  // some seconds has lost its data or its rule, and is resolved; `is_whole` says that one can.
+  // `grace` seconds has lost its data or its rule, and is resolved.
   void Update(std::span<const Alert> alerts, const std::set<std::string>& current, double now,
-              bool is_whole);
+              double grace);
   // Then Update should be called now and then, even with the same alerts.
   bool misses_any() const { return misses_any_; }
   void AddTo(WatchStatus& status) const;

@@ -131,8 +131,9 @@ void WatchedRun::TakeIn(double now) {
   const std::string& name =
       context_.ledger.NameForIds(plan_->name, live_->files().marks(), context_.run_exists);
   if (!first_samples_) {
-    // A run that appears may also be an old one that was moved here.
-    has_grown_ = is_new_ && modified_ > context_.started_at - 1;
+    // A run that appears may also be an old one that was moved or copied here.
+    has_grown_ =
+        is_new_ && modified_ > context_.started_at - 1 && !(headway.time < context_.started_at);
     first_samples_ = has_grown_ ? 0 : samples;
   } else {
     has_grown_ = has_grown_ || headway.samples != headway_.samples;

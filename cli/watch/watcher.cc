@@ -129,7 +129,7 @@ double Watcher::StepRuns(double now) {
     next = std::min(next, run.Step(now, may_wake));
     any_waits = any_waits || (!may_wake && !run.is_awake() && !run.is_settled());
     replays = replays + (run.is_replaying() ? 1 : 0) - (was_replaying ? 1 : 0);
-    must_publish_ = run.TakeChanged() || must_publish_;
+    must_publish_ = run.TakeChanged() || is_finishing_ || must_publish_;
     entry = !run.is_awake() && run.is_settled() ? active_.erase(entry) : std::next(entry);
   }
   RestIdleRuns();
@@ -189,12 +189,25 @@ void Watcher::Publish(double now) {
     FoldRepeatedAlerts(found_->runs, alerts_, ledger_.published());
   }
   for (Alert& alert : liveness_.Alerts()) {
-    if (!alert.resolved) current.insert(alert.id);
+    // A job that is known to be broken has most likely died of that, or been stopped for it.
+    const auto fault = std::ranges::find_if(alerts_, [&](const Alert& one) {
+      return one.run == alert.run && one.severity == Severity::kCritical && !one.resolved &&
+             runs_.contains(one.run) &&
+             std::ranges::count(runs_.at(one.run).alerts(), one.id, &Alert::id) > 0;
+    });
+    if (fault != alerts_.end() && alert.caused_by.empty()) alert.caused_by = fault->id;
+    // The process that an action names may be that of the run which goes on.
+    if (!alert.resolved && fault == alerts_.end() && !liveness_.IsOnlyOneSilent(alert.run, now)) {
+      current.insert(alert.id);
+    }
     alerts_.push_back(std::move(alert));
   }
   const bool is_whole = std::ranges::none_of(
       active_, [](const WatchedRun* run) { return run->is_replaying() || !run->is_awake(); });
-  publisher_.Update(alerts_, current, now, is_whole);
+  // A file that is being rewritten lacks its alerts for a moment.
+  constexpr double kGraceSeconds = 5;
+  publisher_.Update(alerts_, current, now,
+                    !is_whole ? kInfinity : (is_finishing_ ? 0 : kGraceSeconds));
 }
 
 void Watcher::Drain(bool to_the_end) {

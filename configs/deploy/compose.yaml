@@ -3,14 +3,15 @@
 services:
   trainer:
     image: my-trainer:latest
-    command: [python, train.py, --logdir, /logs]
+    command: [sh, -c, "python train.py --logdir /logs; status=$$?; touch /logs/done; exit $$status"]
     volumes:
       - logs:/logs
 
   rules:
     image: trainrules
     build: {context: ../.., dockerfile: configs/deploy/Dockerfile}
-    command: [watch, /config.yaml, --state, /state, --listen, "0.0.0.0:9464", --until-done]
+    command: [watch, /config.yaml, --state, /state, --listen, "0.0.0.0:9464",
+              --until-done, --done-file, /logs/done]
     environment:
       JOB: ${JOB:-train}
       SLACK_WEBHOOK: ${SLACK_WEBHOOK:?give the URL of a Slack webhook}

@@ -15,7 +15,7 @@ logs=runs/$JOB
 
 # A config that cannot work should end the job now, and not leave it unwatched.
 : "${SLACK_WEBHOOK:?give the URL of a Slack webhook}"
-rules check watch.yaml
+rules list --config watch.yaml >/dev/null
 
 # In the batch shell and not as a step, so it takes none of the steps' resources.
 rules watch --config watch.yaml "$logs" --state "state/$JOB" --listen 0.0.0.0:9464 &

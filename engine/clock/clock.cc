@@ -1,6 +1,7 @@
 #include "engine/clock/clock.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace trainrules {
@@ -38,7 +39,9 @@ void Clock::Observe(double now, const Headway& headway) {
   }
   headway_ = headway;
   // After an alert, the recorded times hold the pause that raised it.
-  if (judge_.transitions() == 0) recorded_pause_ = headway.longest_pause;
+  if (judge_.transitions() == 0)
+    recorded_pause_ = std::fmax(recorded_pause_, headway.longest_pause);
+  if (!IsFinite(recorded_pause_)) recorded_pause_ = kUnknown;
 }
 
 // Pauses are taken as they reach the disk, which allows for writers that buffer.

@@ -24,13 +24,14 @@ class Clock {
   void Tick(double now, double unix_time);
 
   double SecondsWithoutStep(double now) const { return now - stepped_at_; }
+  // Unknown until there were two.
+  double LongestPause() const;
   const Headway& headway() const { return headway_; }
   const Judge& judge() const { return judge_; }
 
  private:
   void Add(const std::string& name, const std::string& worker, double value, double unix_time);
   void LearnPause(double seconds);
-  double LongestPause() const;
 
   Judge judge_;
   std::map<std::pair<std::string, std::string>, Series> series_;

@@ -11,7 +11,9 @@ Pace::Track& Pace::TrackOf(const Series& series) {
   track.role = series.In("learning_rate") ? Role::kRate : Role::kTraining;
   if (series.mode == Mode::kEval || series.mode == Mode::kPredict) track.role = Role::kEvaluation;
   if (series.In("end_of_training")) track.role = Role::kEnding;
-  if (series.In("telemetry")) track.role = Role::kIgnored;
+  // A profile holds a few steps, and is not written again.
+  if (series.In("telemetry") || series.In("profile") || series.In("tfprof"))
+    track.role = Role::kIgnored;
   // Every worker that trains logs a loss, while tensors and counters may come from one alone.
   if (track.role == Role::kTraining && series.In("losses")) {
     track.worker_step = &worker_steps_.try_emplace(series.worker, kNoStep).first->second;
@@ -61,6 +63,7 @@ void Pace::NoteTime(double time, bool after_restart) {
 
 Headway Pace::headway() const {
   Headway result = headway_;
+  result.time = time_;
   // One pause of hours among many of seconds was a job waiting in a queue.
   const bool was_queued = pauses_ > 100 && longest_[0] > 3600 && longest_[0] > 20 * longest_[1];
   if (pauses_ >= 2) result.longest_pause = longest_.at(was_queued ? 1 : 0);

@@ -19,6 +19,7 @@ struct Headway {
   double steps_behind = 0;          // Of that worker.
   double longest_pause = kUnknown;  // Between recorded times. Unknown until there were two.
   double rate_share = kUnknown;     // The learning rate, as a share of its highest.
+  double time = kUnknown;           // The latest that was recorded with a new step.
   bool has_evaluated = false;
   bool has_ended = false;  // It logged what a trainer logs last.
 };

@@ -5,7 +5,10 @@
 namespace trainrules {
 
 Evaluation::Evaluation(const Query& query, const std::vector<NodeId>& outputs, BlockSink sink)
-    : roster_(query), sink_(std::move(sink)), machine_(query.program, outputs) {
+    : is_thinned_(query.is_thinned),
+      roster_(query),
+      sink_(std::move(sink)),
+      machine_(query.program, outputs) {
   for (const SeriesJoin& join : query.joins) {
     joiners_.emplace_back(query.program, join, static_cast<int>(joiners_.size()),
                           machine_.joined_nodes());
@@ -17,12 +20,15 @@ Evaluation::Evaluation(const Query& query, const std::vector<NodeId>& outputs, B
 
 void Evaluation::Offer(const Series& series, uint64_t sequence,
                        std::vector<Destination>& destinations) {
+  const bool is_thinned = is_thinned_ && series.kind == Kind::kScalar;
   for (Joiner& joiner : joiners_) {
-    if (const auto member = joiner.Offer(series))
-      destinations.push_back({&joiner.inbox(), *member});
+    if (const auto member = joiner.Offer(series)) {
+      destinations.push_back({&joiner.inbox(), *member, is_thinned});
+    }
   }
   if (!roster_.Offer(series, sequence)) return;
-  destinations.push_back({&arrived_.rows, machine_.AddMember(series)});
+  destinations.push_back({&arrived_.rows, machine_.AddMember(series), is_thinned,
+                          gate_ ? &strides_.at(series.mode == Mode::kEval ? 1 : 0) : nullptr});
   ++member_count_;
   for (Joiner& joiner : joiners_) joiner.AddReader(series);
   if (gate_) gate_->AddMember(series);

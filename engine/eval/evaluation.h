@@ -16,6 +16,9 @@ namespace trainrules {
 struct Destination {
   std::vector<Row>* inbox = nullptr;
   uint32_t member = 0;
+  bool is_thinned = false;
+  // Set where series are compared at one step, and so must all keep the same steps.
+  uint32_t* shared_stride = nullptr;
 };
 
 // One query at work on one run: rows arrive, take their joined values, wait for their peers if
@@ -42,6 +45,8 @@ class Evaluation {
  private:
   void Evaluate(const RowTable& table);
 
+  bool is_thinned_;
+  std::array<uint32_t, 2> strides_ = {1, 1};  // In training, and in evaluation.
   Roster roster_;
   BlockSink sink_;
   Machine machine_;

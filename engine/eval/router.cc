@@ -21,13 +21,29 @@ void Router::Route(std::span<const Sample> samples) {
     for (const Destination& destination : path.destinations) {
       destination.inbox->emplace_back(sample, sequence_, destination.member, restarts_, rewinds);
     }
+    if (path.thinned.empty()) continue;
+    Thinning& thinning = path.thinning;
+    thinning.Observe(sample, rewinds);
+    const uint32_t stride = thinning.stride();
+    if (!thinning.is_near_jump() && !thinning.IsDrawn(stride)) continue;
+    for (const Destination& destination : path.thinned) {
+      if (uint32_t* shared = destination.shared_stride) {
+        *shared = std::max(*shared, stride);
+        if (!rewinds && !thinning.IsDrawn(*shared)) continue;
+      }
+      destination.inbox->emplace_back(sample, sequence_, destination.member, restarts_, rewinds);
+    }
   }
 }
 
 void Router::Bind(const Series& series) {
   if (series.index >= paths_.size()) paths_.resize(series.index + 1);
   paths_[series.index].bound = true;
-  bind_(series, sequence_ + 1, paths_[series.index].destinations);
+  Path& path = paths_[series.index];
+  bind_(series, sequence_ + 1, path.destinations);
+  std::ranges::copy_if(path.destinations, std::back_inserter(path.thinned),
+                       &Destination::is_thinned);
+  std::erase_if(path.destinations, [](const Destination& one) { return one.is_thinned; });
   series_.push_back(&series);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/eval/evaluation.h"
+#include "engine/eval/thinning.h"
 
 namespace trainrules {
 
@@ -31,6 +32,8 @@ class Router {
  private:
   struct Path {
     std::vector<Destination> destinations;
+    std::vector<Destination> thinned;
+    Thinning thinning;
     int64_t step = kNoStep;
     uint32_t restarts = 0;
     bool bound = false;

@@ -26,6 +26,10 @@ std::string WithMoreKeys(std::string_view object, const WriteKeys& write_keys) {
 }  // namespace
 
 Notice MakeNotice(const Alert& alert, AlertChange::State state, std::string job) {
+  // Silence is timed by this machine's clock, and dates from its start: a process that began since
+  // then is a new launch, and not the one that fell silent.
+  const bool is_silence =
+      !alert.series.empty() && alert.series.front().In("clock") && IsKnown(alert.since_time);
   // Receivers break the lines themselves.
   const std::string text = AlertAsText(alert, {}, Terminal{.width = SIZE_MAX});
   const size_t heading_end = text.find('\n');
@@ -37,7 +41,7 @@ Notice MakeNotice(const Alert& alert, AlertChange::State state, std::string job)
           .severity = alert.severity,
           .caused_by = alert.caused_by,
           .is_over = alert.resolved.has_value(),
-          .raised_at = WallClock(),
+          .raised_at = is_silence ? alert.since_time : WallClock(),
           .heading = text.substr(0, heading_end),
           .message = Printable(alert.message),
           .text = text.substr(heading_end + 1),

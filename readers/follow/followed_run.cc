@@ -19,10 +19,10 @@ constexpr double kLongestHold = 0.6;
 
 constexpr double kAnotherLook = 0.05;
 
-uint64_t MarkOf(const Sample& sample) {
+uint64_t MarkOf(const std::string& place, const Sample& sample) {
   const std::array numbers = {static_cast<double>(sample.step), sample.time, sample.value};
   const auto bytes = std::bit_cast<std::array<char, sizeof numbers>>(numbers);
-  return uint64_t{Crc32c(sample.series->name)} << 32 | Crc32c({bytes.data(), bytes.size()});
+  return uint64_t{Crc32c(place + sample.series->name)} << 32 | Crc32c({bytes.data(), bytes.size()});
 }
 
 }  // namespace
@@ -60,6 +60,7 @@ bool FollowedRun::AddFile(const FilePlan& file) {
       streams_.try_emplace({file.source, file.format}, cursors_.size());
   if (is_new_stream) {
     cursors_.push_back({.reading = std::make_shared<Reading>(name_, series_, context_),
+                        .name = file.relative_path,
                         .has_mark = file.is_checkpoint,
                         .was_passed = latest_.series != nullptr});
     writers_.AddStream(file);
@@ -128,6 +129,27 @@ void FollowedRun::StartTurn(Cursor& cursor, double now) {
       });
 }
 
+void FollowedRun::TakeMarks(Cursor& cursor) {
+  const Sample& head = cursor.head();
+  // A profile's figures change when a fuller file of it arrives, so they tell no job.
+  if (!std::exchange(cursor.has_mark, true) && !head.series->In("profile")) {
+    // Its place is its own value too, since a log that is renamed or rotated is still this job's.
+    marks_.insert(MarkOf(std::to_string(MarkOf("", head)), head));
+  }
+  for (const Sample& sample : cursor.batch.samples) {
+    if (cursor.loss == nullptr && sample.tensor == nullptr && sample.series->In("losses")) {
+      cursor.loss = sample.series;
+    }
+    if (sample.series != cursor.loss) continue;
+    if (std::has_single_bit(++cursor.losses)) {
+      marks_.insert(MarkOf(cursor.name + std::to_string(cursor.losses), sample));
+    }
+    if (!IsFinite(sample.value) && !std::exchange(cursor.has_bad_loss, true)) {
+      marks_.insert(MarkOf(cursor.name, sample));
+    }
+  }
+}
+
 void FollowedRun::Refill(size_t stream, double now, RunSink& sink) {
   Cursor& cursor = cursors_[stream];
   if (cursor.job && cursor.is_empty() && cursor.reading->is_ready) {
@@ -142,9 +164,7 @@ void FollowedRun::Refill(size_t stream, double now, RunSink& sink) {
     sink.OnBatch(cursor.batch);
     if (!cursor.is_empty()) {
       const Sample& head = cursor.head();
-      // A profile's figures change when a fuller file of it arrives, so they tell no job.
-      if (!std::exchange(cursor.has_mark, true) && !head.series->In("profile"))
-        marks_.insert(MarkOf(head));
+      TakeMarks(cursor);
       const bool is_behind = IsFinite(head.time) && IsFinite(latest_.time)
                                  ? head.time <= latest_.time
                                  : head.step <= latest_.step;

@@ -49,7 +49,9 @@ class FollowedRun {
   bool is_broken() const { return is_broken_; }
   bool is_disordered() const { return is_disordered_; }
   double newest_modified() const { return newest_modified_; }
-  // A hash of the first sample of each log, which stays the same for as long as the job does.
+  // Points that stay the same for as long as the job does: each log's first, and of its loss the
+  // 2nd, 4th, 8th and so on, and the first that is not finite. The high half of a mark is a hash of
+  // the place, and the low half one of the point.
   const std::set<uint64_t>& marks() const { return marks_; }
 
  private:
@@ -67,6 +69,10 @@ class FollowedRun {
     double arrived_at = 0;
     double retry_at = kInfinity;
     int64_t highest_order = INT64_MIN;
+    std::string name;  // Of its first file.
+    const Series* loss = nullptr;
+    uint64_t losses = 0;
+    bool has_bad_loss = false;
     bool has_mark = false;
     bool is_telemetry = false;
     bool was_passed = false;  // Others were merged while it had nothing.
@@ -79,6 +85,7 @@ class FollowedRun {
   };
 
   bool AddFile(const FilePlan& file);
+  void TakeMarks(Cursor& cursor);
   void Refill(size_t stream, double now, RunSink& sink);
   void StartTurn(Cursor& cursor, double now);
   double AwaitedUntil(const Cursor& cursor) const;

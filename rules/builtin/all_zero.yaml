@@ -10,6 +10,7 @@ look_alikes: >
   Layers behind one that starts at zero have no gradient for the first steps. A model that fits its
   data exactly has none at all. Neither alerts. A branch or an expert that is rarely used can.
 caused_by: [non_finite, dead_relu, saturated_activation, loss_zero, precision_underflow]
+thin: true
 params:
   threshold:
     default: 100

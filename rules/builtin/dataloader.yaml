@@ -8,6 +8,7 @@ needs: >
 look_alikes: >
   Few processes are enough if no step waits for them. Loaders that wait for a network can outnumber
   the cores to advantage, so neither case is more than information.
+thin: true
 params:
   min_threshold: {default: 70, description: Fewer processes than this percentage of the cores are few.}
   max_threshold: {default: 200, description: More than this percentage are too many.}

@@ -9,6 +9,7 @@ look_alikes: >
   Gradients grow as a model leaves its first plateau, and vary widely with tiny batches. Neither
   alerts. A norm from after clipping hides an explosion.
 caused_by: [attention_logit_growth, router_collapse, suspected_corruption]
+thin: true
 params:
   factor:
     default: 10

@@ -9,6 +9,7 @@ look_alikes: >
   Biases and adapters start at zero and grow by any factor, but stay small. Running variances follow
   the scale of the data. Neither alerts.
 caused_by: [exploding_gradient, loss_divergence, loss_spike]
+thin: true
 params:
   factor:
     default: 1000

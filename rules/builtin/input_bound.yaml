@@ -7,6 +7,7 @@ needs: >
 look_alikes: >
   The first batch of an epoch is slow, and a wait behind queued kernels costs nothing. In a profile
   neither alerts. A logged data_time cannot tell whether the device was idle, so that is only noted.
+thin: true
 params:
   threshold:
     default: 0.2

@@ -6,6 +6,7 @@ needs: >
 look_alikes: >
   A warm-up starts at zero and a schedule ends there. One group of parameters can be frozen with a
   rate of zero. A log can round a small rate to zero. None of these alerts.
+thin: true
 params:
   patience:
     default: 30

@@ -53,3 +53,8 @@ tests:
     series:
       loss: (0.3 + 2 * exp(-step / 60)) * (1 + 0.03 * noise)
     expect: []
+  - name: fires at once late in a long run
+    steps: 100000
+    series:
+      loss: if(step < 90000, 2, 6) + 0.02 * noise
+    expect: [{step: [90000, 90035]}]

@@ -8,6 +8,7 @@ look_alikes: >
   Neither alerts unless much of the progress is undone. A curriculum that gets harder can.
 caused_by: [loss_spike, exploding_gradient, dead_relu, attention_logit_growth, router_collapse,
             suspected_corruption]
+thin: true
 params:
   effect:
     default: 0.5

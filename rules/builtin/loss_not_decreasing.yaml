@@ -10,6 +10,7 @@ look_alikes: >
 caused_by: [non_finite, learning_rate_zero, loss_scale_collapse, dead_relu, saturated_activation,
             vanishing_gradient, all_zero, unchanged_tensor, poor_weight_initialization,
             loss_divergence]
+thin: true
 params:
   num_steps:
     default: 400

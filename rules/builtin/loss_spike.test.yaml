@@ -50,3 +50,8 @@ tests:
     series:
       loss: if(step == 300, inf, 2 + 0.02 * noise)
     expect: []
+  - name: sees four bad batches late in a long run
+    steps: 100000
+    series:
+      loss: 2 + 0.02 * noise + if(step >= 90000 and step < 90004, 4, 0)
+    expect: [{step: 90000, severity: info}, {step: 90002, severity: warning, resolved: true}]

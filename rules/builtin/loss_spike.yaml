@@ -8,6 +8,7 @@ look_alikes: >
   Tiny batches make the loss noisy, and a loss near zero jumps by large factors that mean nothing.
   Neither alerts. A change of the data mix or a restart of the schedule can.
 caused_by: [exploding_gradient, attention_logit_growth, router_collapse, suspected_corruption]
+thin: true
 params:
   sigmas:
     default: 6

@@ -8,6 +8,7 @@ look_alikes: >
   A model that fits its data reaches a loss that rounds to zero by degrees. Unused parts of a loss
   and policy losses can be zero. None of these alerts.
 caused_by: [non_finite]
+thin: true
 params:
   share:
     default: 0.01

@@ -6,6 +6,7 @@ needs: >
 look_alikes: >
   A gap between the two losses means nothing by itself, and does not alert. A classifier that grows
   overconfident has a rising loss at a steady accuracy: that is only noted, until the rise is large.
+thin: true
 params:
   ratio_threshold:
     default: 0.1

@@ -7,6 +7,7 @@ needs: >
 look_alikes: >
   Shards of a model differ from the start, and running statistics differ by design. Neither alerts.
   Methods that average weights only now and then, such as local SGD, do.
+thin: true
 params:
   tolerance:
     default: 1e-5

@@ -8,6 +8,7 @@ look_alikes: >
   A classifier's last sigmoid saturates as it grows confident, and so can gates and a model that has
   fitted its data. None of these alerts while the loss is falling well.
 caused_by: [poor_weight_initialization, loss_spike, exploding_gradient]
+thin: true
 params:
   threshold_slope:
     default: 0.1

@@ -8,6 +8,7 @@ needs: >
 look_alikes: >
   Evaluations and checkpoints slow a step now and then, and batches of uneven length take uneven
   times, so this is only a notice. A slow start, or a lasting change of pace, does not alert.
+thin: true
 params:
   factor:
     default: 3

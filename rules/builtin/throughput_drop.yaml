@@ -8,6 +8,7 @@ look_alikes: >
   reinforcement learning, which slows down when learning starts. A planned rise in batch size or
   sequence length lengthens the step, so log tokens or samples per second, which are preferred.
 caused_by: [input_bound, io_bottleneck, cpu_bottleneck, host_memory_leak]
+thin: true
 params:
   share:
     default: 0.7

@@ -10,6 +10,7 @@ look_alikes: >
   steps. Tiny updates are lost to rounding, most of all in bfloat16. None of these alerts. A fixed
   network, such as a teacher, does if it still has requires_grad.
 caused_by: [non_finite, learning_rate_zero, loss_scale_collapse]
+thin: true
 params:
   num_steps:
     default: 3

@@ -42,3 +42,9 @@ tests:
       grad_norm/small: 1e-6
       grad_norm/head: 0.1
     expect: []
+  - name: compares whole steps in a long run, also with a layer that comes late
+    steps: 20000
+    series:
+      grad_norm/late: if(step > 15000, 5e-8)
+      grad_norm/fc1: 1e-5
+    expect: []

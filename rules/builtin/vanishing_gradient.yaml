@@ -11,6 +11,7 @@ look_alikes: >
   or a softmax has none by construction. A branch that starts near zero (LayerScale, LoRA) grows
   out of it. Exact zeros mean a frozen or detached layer. None of these alerts.
 caused_by: [dead_relu, saturated_activation, poor_weight_initialization, precision_underflow]
+thin: true
 params:
   threshold:
     default: 1e-7

@@ -136,6 +136,29 @@ TEST(Follow, ANewJobInTheSameFileIsPagedForAgain) {
   EXPECT_THAT(rig.Fired(), SizeIs(2));
 }
 
+TEST(Follow, SoIsARerunWithTheSameSeed) {
+  WatchRig rig;
+  rig.Write("log.csv", "step,loss\n0,3\n1,2\n2,nan\n");
+  rig.Start();
+  rig.Write("log.csv", "step,loss\n0,3\n1,2\n2,1.5\n3,1.2\n4,nan\n");
+  rig.Settle();
+  EXPECT_THAT(rig.ActedOn(), ElementsAre("non_finite@4"));
+  rig.Write("log.csv", "step,loss\n0,3\n1,2\n2,1.5\n3,1.2\n4,1\n5,nan\n");
+  rig.Start();
+  EXPECT_THAT(rig.Fired(), ElementsAre("non_finite@2", "non_finite@4", "non_finite@5"));
+}
+
+TEST(Acting, NeverOnOldLogsThatAreCopiedIn) {
+  WatchRig rig;
+  rig.Start();
+  rig.Write("old/" + kEvents, Losses(0, {3, 2, NAN}));
+  rig.Settle();
+  rig.Write("new/" + kEvents, Losses(0, {3, NAN}, UnixSeconds()));
+  rig.Settle();
+  EXPECT_THAT(rig.Fired(), SizeIs(2));
+  EXPECT_THAT(rig.ActedOn(), ElementsAre("non_finite@1"));
+}
+
 TEST(Follow, ARunKeepsItsIdsWhenASiblingRenamesIt) {
   WatchRig rig;
   rig.Write("slurm-1.out", "step 1 loss: 3.1\nstep 2 loss: 2.5\nstep 3 loss: nan\n");

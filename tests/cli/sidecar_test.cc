@@ -122,6 +122,62 @@ TEST_F(Sidecar, AHangIsPagedOnceAcrossAKillAndEndsWithTheJob) {
   EXPECT_EQ(lines.back()["state"], "resolved");
 }
 
+TEST_F(Sidecar, AHangOutlastsAReloadInALogWithoutTimes) {
+  Configure("rules: [{use: hang, params: {min_seconds: 0.5, factor: 0}}]");
+  OutsideProgram watcher(Watch());
+  watcher.AwaitOutput("watching");
+  for (int row = 0; row < 8; ++row, std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
+    AppendToFile(PathOf("data/log.csv"),
+                 fmt::format("{}{},{}\n", row == 0 ? "step,loss\n" : "", row, 9 - row));
+  }
+  watcher.AwaitOutput("no new step");
+  ::kill(watcher.pid(), SIGHUP);
+  watcher.AwaitOutput("reloaded");
+  ::kill(watcher.pid(), SIGTERM);
+  ASSERT_EQ(watcher.Wait(), 0);
+  EXPECT_THAT(watcher.output(), Not(HasSubstr(R"("state": "resolved")")));
+  // Had the pace been forgotten, the limit would be six seconds.
+  OutsideProgram again(Watch({"--until-done", "--done-after", "500ms"}));
+  EXPECT_EQ(again.Wait(), 1) << again.output();
+}
+
+TEST_F(Sidecar, SilenceStopsNothingBesideARunThatGoesOnOrAfterAFault) {
+  Configure(
+      "rules: [{use: hang, params: {min_seconds: 0.05, factor: 0}}]\n"
+      "actions: [stop_file: {path: STOP, rules: hang}]");
+  OutsideProgram watcher(Watch());
+  watcher.AwaitOutput("watching");
+  const auto log = [&](const std::string& run, double loss) {
+    AppendToFile(PathOf("data/" + run + "/events.out.tfevents.1"),
+                 ScalarRecord("loss", ++step, loss, UnixSeconds()));
+  };
+  log("a", 1);
+  const auto hangs_in = [&](const std::string& run) {
+    return watcher.output().find(R"("hang", "severity": "critical", "run": ")" + run) !=
+           std::string::npos;
+  };
+  std::filesystem::copy(ProjectPath("tests/fixtures/kineto/healthy"), PathOf("data/profile"));
+  ASSERT_TRUE(Eventually([&] { return log("b", 1), hangs_in("a"); }));
+  log("b", NAN);
+  ASSERT_TRUE(Eventually([&] { return hangs_in("b"); }));
+  ::kill(watcher.pid(), SIGTERM);
+  watcher.Wait();
+  EXPECT_FALSE(hangs_in("profile"));
+  EXPECT_THAT(watcher.output(), HasSubstr(R"("caused_by": ")"));
+  EXPECT_FALSE(std::filesystem::exists(PathOf("STOP")));
+}
+
+TEST_F(Sidecar, AResumedJobThatNeverStepsIsLateToStart) {
+  Configure("rules: [{use: max_initialization_time, params: {threshold: 0.005}}]");
+  Log(1);
+  const std::string log = PathOf("data/events.out.tfevents.1");
+  std::filesystem::last_write_time(log,
+                                   std::filesystem::last_write_time(log) - std::chrono::minutes(9));
+  const OutsideProgram job({"sleep", "100"});
+  OutsideProgram(Watch({"--pid", std::to_string(job.pid())}))
+      .AwaitOutput("no step has been logged");
+}
+
 TEST_F(Sidecar, ARunThatWasNeverSeenAliveDoesNotHang) {
   Configure("rules: [{use: hang, params: {min_seconds: 0.01, factor: 0}}]");
   for (int i = 0; i < 4; ++i) Log(1);

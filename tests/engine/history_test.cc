@@ -39,6 +39,22 @@ TEST(History, RobustFiguresIgnoreAnOutlier) {
   EXPECT_EQ(Values("zscore(value, 3)", {1, 1, 1, 12}), "? ? ? ?");
 }
 
+TEST(History, ThinningKeepsTheStartEveryJumpAndAShareOfTheRest) {
+  Scenario run(R"(
+packs: []
+rules:
+  - {name: thin, select: {name: x}, thin: true, when: value > 1.6}
+  - {name: full, select: {name: x}, when: value > 1.6})");
+  std::vector<double> values(200'000, 1);
+  values[1'500] = values[150'001] = 1.7;
+  run.AddAll({"x"}, values);
+  EXPECT_THAT(run.Alerts(),
+              ::testing::ElementsAre("thin@1500", "full@1500", "thin@150001", "full@150001"));
+  EXPECT_EQ(run.Outcome("full").evaluations, 200'000);
+  // 2,000, then 1,000 for each doubling up to 64,000, then one in 64.
+  EXPECT_NEAR(run.Outcome("thin").evaluations, 2000 + 5 * 1000 + 136'000 / 64.0, 400);
+}
+
 TEST(History, AGrowingWindowIsExactAtFirstAndThenWithinAThirtieth) {
   std::vector<double> values(20'000);
   std::iota(values.begin(), values.end(), 0);
