@@ -52,7 +52,8 @@ rules:
               ::testing::ElementsAre("thin@1500", "full@1500", "thin@150001", "full@150001"));
   EXPECT_EQ(run.Outcome("full").evaluations, 200'000);
   // 2,000, then 1,000 for each doubling up to 64,000, then one in 64.
-  EXPECT_NEAR(run.Outcome("thin").evaluations, 2000 + 5 * 1000 + 136'000 / 64.0, 400);
+  EXPECT_NEAR(static_cast<double>(run.Outcome("thin").evaluations),
+              2000 + 5 * 1000 + 136'000 / 64.0, 400);
 }
 
 TEST(History, AGrowingWindowIsExactAtFirstAndThenWithinAThirtieth) {
