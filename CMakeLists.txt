@@ -57,7 +57,9 @@ function(trainrules_layer folder)
 endfunction()
 
 trainrules_layer(model)
-trainrules_layer(readers USES model
+trainrules_layer(net USES model LIBRARIES ${CMAKE_DL_LIBS})
+target_include_directories(trainrules_net SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
+trainrules_layer(readers USES model net
   LIBRARIES Boost::regex PkgConfig::highway PkgConfig::isal PkgConfig::sqlite simdjson::simdjson
             FastFloat::fast_float Threads::Threads)
 target_include_directories(trainrules_readers SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
@@ -65,8 +67,7 @@ trainrules_layer(engine USES model LIBRARIES Boost::regex Eigen3::Eigen)
 # The rule engine's inner loops are worth vectorising.
 set_source_files_properties(engine/language/operations.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
-trainrules_layer(outputs USES model
-  LIBRARIES Boost::headers PkgConfig::sqlite Threads::Threads ${CMAKE_DL_LIBS})
+trainrules_layer(outputs USES model net LIBRARIES Boost::headers PkgConfig::sqlite Threads::Threads)
 target_include_directories(trainrules_outputs SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
 trainrules_layer(cli USES readers engine outputs
   LIBRARIES Boost::program_options PkgConfig::yaml simdjson::simdjson)

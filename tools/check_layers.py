@@ -7,10 +7,11 @@ from tidy import INCLUDE
 
 MAY_USE: dict[str, set[str]] = {
     "model": set(),
-    "readers": {"model"},
+    "net": {"model"},
+    "readers": {"model", "net"},
     "engine": {"model"},
-    "outputs": {"model"},
-    "cli": {"model", "readers", "engine", "outputs"},
+    "outputs": {"model", "net"},
+    "cli": {"model", "net", "readers", "engine", "outputs"},
 }
 
 

@@ -10,7 +10,7 @@
 #include <system_error>
 
 #include "model/text.h"
-#include "outputs/channels/libcurl.h"
+#include "net/libcurl.h"
 
 namespace trainrules {
 namespace {

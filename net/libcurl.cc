@@ -1,4 +1,4 @@
-#include "outputs/channels/libcurl.h"
+#include "net/libcurl.h"
 
 #include <dlfcn.h>
 
@@ -23,11 +23,13 @@ Libcurl Load() {
   find(curl.easy_setopt, "curl_easy_setopt");
   find(curl.easy_getinfo, "curl_easy_getinfo");
   find(curl.easy_strerror, "curl_easy_strerror");
+  find(curl.easy_reset, "curl_easy_reset");
   find(curl.easy_cleanup, "curl_easy_cleanup");
   find(curl.multi_init, "curl_multi_init");
   find(curl.multi_add_handle, "curl_multi_add_handle");
   find(curl.multi_perform, "curl_multi_perform");
   find(curl.multi_wait, "curl_multi_wait");
+  find(curl.multi_poll, "curl_multi_poll");
   find(curl.multi_info_read, "curl_multi_info_read");
   find(curl.multi_remove_handle, "curl_multi_remove_handle");
   find(curl.multi_cleanup, "curl_multi_cleanup");

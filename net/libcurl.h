@@ -14,11 +14,13 @@ struct Libcurl {
   decltype(&curl_easy_setopt) easy_setopt;
   decltype(&curl_easy_getinfo) easy_getinfo;
   decltype(&curl_easy_strerror) easy_strerror;
+  decltype(&curl_easy_reset) easy_reset;
   decltype(&curl_easy_cleanup) easy_cleanup;
   decltype(&curl_multi_init) multi_init;
   decltype(&curl_multi_add_handle) multi_add_handle;
   decltype(&curl_multi_perform) multi_perform;
   decltype(&curl_multi_wait) multi_wait;
+  decltype(&curl_multi_poll) multi_poll;
   decltype(&curl_multi_info_read) multi_info_read;
   decltype(&curl_multi_remove_handle) multi_remove_handle;
   decltype(&curl_multi_cleanup) multi_cleanup;
