@@ -62,6 +62,11 @@ void FailUsage(const std::string& message, const std::string& hint) {
 
 bool ParseArguments(const Command& command, std::span<const std::string> words,
                     Invocation& invocation) {
+  if (const auto dashes = std::ranges::find(words, "--");
+      command.runs_program && dashes != words.end()) {
+    invocation.program.assign(dashes + 1, words.end());
+    words = {words.begin(), dashes};
+  }
   for (const po::option& option : Split(command, words)) {
     if (option.string_key == "help") return false;
     auto& list =

@@ -39,6 +39,7 @@ struct Invocation {
   std::map<std::string, std::vector<std::string>> options;
   Console& console;
   Origins& origins;
+  std::vector<std::string> program;  // What follows `--`, for a command that `runs_program`.
 
   // An option's value, or "" if it was not given.
   std::string Value(const std::string& option) const;
@@ -56,10 +57,12 @@ struct Command {
   std::string details;
   std::vector<Option> options;
   ExitCode (*run)(const Invocation&) = nullptr;
+  bool runs_program = false;
 };
 
 Command RunCommand();
 Command WatchCommand();
+Command ExecCommand();
 Command InspectCommand();
 Command DumpCommand();
 Command QueryCommand();

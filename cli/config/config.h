@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,8 +20,11 @@ using FailOn = std::optional<Severity>;
 // "info", "warning", "critical" or "never". Throws LanguageError.
 FailOn ParseFailOn(const SourceText& text);
 
+struct CollectorSource;
+
 struct Config {
   std::vector<SourceSpec> sources;
+  std::vector<std::shared_ptr<const CollectorSource>> collectors;  // The sources that are no files.
   NameTable names;
   std::vector<Rule> rules;
   std::optional<CaseSpec> damaged_input;  // Its severity and advice, unless it is switched off.
