@@ -35,6 +35,13 @@ struct Checkpoint {
   int64_t step = kNoStep;
 };
 
+// The level of what an alert shows beyond which its condition held, at the point that fired.
+struct Threshold {
+  double value = 0;
+  bool is_upper = false;     // The condition holds above it.
+  bool is_of_level = false;  // It bounds a running mean or the like, and single points may pass it.
+};
+
 struct AlertContext {
   int64_t last_good_step = kNoStep;
   std::string shown;           // The expression that `history` follows.
@@ -42,6 +49,7 @@ struct AlertContext {
   std::vector<Reading> readings;
   std::optional<Checkpoint> checkpoint;      // The newest from before the trouble began.
   std::shared_ptr<const Provenance> origin;  // Of the tensor at which it fired, or null.
+  std::optional<Threshold> threshold;
 };
 
 // One episode of one rule in one run, however many series take part.
