@@ -63,6 +63,7 @@ struct Command {
 Command RunCommand();
 Command WatchCommand();
 Command ExecCommand();
+Command BaselineCommand();
 Command InspectCommand();
 Command DumpCommand();
 Command QueryCommand();

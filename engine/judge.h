@@ -14,6 +14,7 @@ struct Judgement {
   std::vector<RuleOutcome> rules;  // One for each rule, in order.
   std::vector<std::string> notes;
   uint64_t late_points = 0;
+  std::vector<Comparison> comparisons;
 };
 
 // Judges one run. The result depends on the samples and their order, not on how they are split

@@ -32,6 +32,8 @@ struct Case {
   NodeId onset = kNoNode;
   NodeId show = kNoNode;
   std::string show_text;
+  bool is_at_end = false;  // Each series is judged once, at its last point, when the run has ended.
+  NodeId worst = kNoNode;  // Of those that then offend, the one with the largest is named first.
   // In each list, all spans must have passed.
   std::vector<Span> hold;
   std::vector<Span> resolve_after;
@@ -45,6 +47,9 @@ struct Case {
 struct Rule {
   RuleSpec spec;
   std::vector<Case> cases;
+
+  bool ReadsBaseline() const;
+  void SetBaseline(const std::shared_ptr<const Baseline>& baseline);
 };
 
 // Throws LanguageError.

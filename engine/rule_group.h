@@ -41,6 +41,8 @@ class RuleGroup {
   RuleOutcome OutcomeOf(size_t rule) const;
   uint64_t LateRowsOf(size_t rule) const;
   std::vector<Finding> FindingsOf(size_t rule) const;
+  // Empty until the end.
+  std::vector<Comparison> ComparisonsOf(size_t rule) const;
 
  private:
   struct RuleState {

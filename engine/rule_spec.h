@@ -46,6 +46,8 @@ struct CaseSpec {
   std::optional<SourceText> until;
   std::optional<SourceText> onset;
   std::optional<SourceText> show;
+  std::optional<SourceText> at_end;  // The value of the key `at`, if that is "end".
+  std::optional<SourceText> worst;
   std::vector<SourceText> hold;  // The key `for`.
   std::vector<SourceText> resolve_after;
   std::vector<SourceText> after;

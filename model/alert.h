@@ -52,6 +52,15 @@ struct AlertContext {
   std::optional<Threshold> threshold;
 };
 
+// Leave for some alerts to fail nothing and be sent nowhere, for a while.
+struct Waiver {
+  std::string rule;
+  std::vector<std::string> series;  // Globs, which each offender must fit. Empty for any.
+  std::vector<std::string> runs;    // The same for the run.
+  std::string reason;
+  std::string expires;  // The last day on which it holds, in UTC: "2027-01-31".
+};
+
 // One episode of one rule in one run, however many series take part.
 struct Alert {
   std::string id;
@@ -69,6 +78,12 @@ struct Alert {
   std::string advice;
   AlertContext context;
   std::string caused_by;  // Another alert's id, or empty.
+  std::optional<Waiver> waiver;
+
+  // `fail_on` is the least severity that fails a run, if any does.
+  bool Fails(std::optional<Severity> fail_on) const {
+    return fail_on && severity >= *fail_on && !waiver;
+  }
 };
 
 // The same for the same episode on any machine and in any release.

@@ -42,6 +42,22 @@ struct RunOutcome {
   bool judged = false;  // Some rule had enough data.
 };
 
+// One figure of one series, held against the baseline by a rule.
+struct Comparison {
+  std::string run;
+  std::string rule;
+  Series series;
+  std::string figure;  // "mean", "median", "peak" or "pace".
+  int64_t first_step = kNoStep;
+  int64_t last_step = kNoStep;
+  double value = kUnknown;
+  double baseline = kUnknown;
+  double change = kUnknown;  // As a share of the baseline, as are the ends of its interval.
+  double low = kUnknown;
+  double high = kUnknown;
+  bool offends = false;  // The rule fired on the series.
+};
+
 enum class Verdict : uint8_t { kPassed, kFailed, kNotJudged };
 
 // Everything that judging the data came to.
@@ -53,6 +69,9 @@ struct Report {
   std::vector<Problem> problems;
   std::vector<std::string> not_judged;  // Why the data cannot pass, alerts aside.
   Verdict verdict = Verdict::kNotJudged;
+  std::optional<Severity> fail_on = Severity::kWarning;  // See Alert::Fails.
+  uint64_t baseline_runs = 0;
+  std::vector<Comparison> comparisons;
 };
 
 struct SeriesSummary {

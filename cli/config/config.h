@@ -29,6 +29,11 @@ struct Config {
   std::vector<Rule> rules;
   std::optional<CaseSpec> damaged_input;  // Its severity and advice, unless it is switched off.
   FailOn fail_on = Severity::kWarning;
+  std::vector<Waiver> waivers;
+  std::vector<std::filesystem::path> baseline_paths;
+  // Null until those are loaded (cli/baseline/loading.h). See model/baseline.h.
+  std::shared_ptr<const Baseline> baseline;
+  std::vector<Rule> awaiting_baseline;  // They join `rules` once there is one.
   DeliveryConfig delivery;
   std::vector<LanguageError> warnings;
   size_t origin = 0;  // Of the whole file.

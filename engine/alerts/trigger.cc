@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/circular_buffer.hpp>
 
+#include "engine/alerts/ending.h"
+
 namespace trainrules {
 namespace {
 
@@ -96,7 +98,7 @@ void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
       state.holding.Extend(sample);
       state.last_offence = rows[i].sequence;
       if (!state.firing && AllCovered(case_.hold, state.holding, sample)) {
-        Fire(state, rows[i], i, machine);
+        Fire(state, rows[i], [&](NodeId node) { return machine.Column(node)[i]; });
       }
     }
   }
@@ -112,10 +114,9 @@ void Trigger::Rewind(State& state, const Row& row) {
   state.firing = false;
 }
 
-void Trigger::Fire(State& state, const Row& row, size_t index, Machine& machine) {
+void Trigger::Fire(State& state, const Row& row, const std::function<double(NodeId)>& value_of) {
   state.firing = true;
   coverage_.decided = true;
-  const auto value_of = [&](NodeId node) { return machine.Column(node)[index]; };
   const Program& program = case_.query.program;
   transitions_.push_back(
       {Transition::Kind::kFired,

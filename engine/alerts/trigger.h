@@ -6,9 +6,11 @@
 
 #include "engine/alerts/blame_log.h"
 #include "engine/eval/evaluation.h"
-#include "model/alert.h"
+#include "model/report.h"
 
 namespace trainrules {
+
+class Ending;
 
 // One series began or ceased to offend against one case of a rule.
 struct Transition {
@@ -48,6 +50,10 @@ class Trigger {
   Evaluation& evaluation() { return evaluation_; }
   const Evaluation& evaluation() const { return evaluation_; }
   BlameLog& blame() { return blame_; }
+  // For a case that is judged at the end: call once, after the last rows. `all_series` are the
+  // run's.
+  void Finish(const std::vector<const Series*>& all_series, uint64_t last_sequence);
+  const std::vector<Comparison>& comparisons() const { return comparisons_; }
   Coverage coverage() const;
   // The sequence of the last row at which a member that has fired met the condition.
   uint64_t LastOffence(uint32_t member) const;
@@ -57,7 +63,7 @@ class Trigger {
 
   void OnBlock(std::span<const Row> rows, Machine& machine);
   void Rewind(State& state, const Row& row);
-  void Fire(State& state, const Row& row, size_t index, Machine& machine);
+  void Fire(State& state, const Row& row, const std::function<double(NodeId)>& value_of);
   void NoteKnownInputs(size_t rows, Machine& machine);
 
   const Case& case_;
@@ -67,6 +73,8 @@ class Trigger {
   std::vector<State> states_;  // By member.
   Coverage coverage_;
   std::vector<std::pair<NodeId, bool>> inputs_;  // With whether each was ever known.
+  std::unique_ptr<Ending> ending_;               // Null unless the case is judged at the end.
+  std::vector<Comparison> comparisons_;
 };
 
 }  // namespace trainrules

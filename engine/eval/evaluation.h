@@ -39,6 +39,7 @@ class Evaluation {
 
   size_t member_count() const { return member_count_; }
   const Series* switched_off_by() const { return roster_.switched_off_by(); }
+  bool IsRetired(uint32_t member) const { return roster_.IsRetired(member); }
   uint64_t late_rows() const;
   void ListHeld(std::vector<uint64_t>& sequences) const;
 

@@ -10,6 +10,8 @@
 
 namespace trainrules {
 
+struct BaselineSeries;
+
 // Evaluates a program on blocks of rows, one operation at a time over a whole block. That spreads
 // the cost of interpreting it. What remembers sees every row; anything else is worked out only for
 // blocks that need it, which on healthy data leaves out most of a condition. The results do not
@@ -58,6 +60,7 @@ class Machine {
   std::vector<double> registers_;
   size_t capacity_ = 0;
   uint32_t members_ = 0;
+  std::vector<const BaselineSeries*> counterparts_;  // By member, if there is a baseline.
 
   uint64_t block_ = 0;
   std::span<const Row> rows_;

@@ -18,6 +18,7 @@ class Roster {
   // Call for each new series of the run. Returns whether it becomes the query's next member.
   bool Offer(const Series& series, uint64_t sequence);
   void DropRetired(std::vector<Row>& rows) const;
+  bool IsRetired(uint32_t member) const { return members_[member].retired_from != kNever; }
   // The series that switched the query off, if one has.
   const Series* switched_off_by() const { return switched_off_by_; }
 

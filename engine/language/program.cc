@@ -55,6 +55,14 @@ NodeId Program::AddUnitMeasure(const UnitMeasure& measure) {
   return Add(node);
 }
 
+int Program::AddComparison(const ComparisonSpec& spec) {
+  const auto number = std::ranges::find(comparisons_, spec) - comparisons_.begin();
+  if (number == std::ssize(comparisons_)) comparisons_.push_back(spec);
+  return static_cast<int>(number);
+}
+
+bool Program::Has(Op op) const { return std::ranges::count(nodes_, op, &Node::op) > 0; }
+
 void Program::AddNeeds(ElementNeeds& needs) const {
   for (const Node& node : nodes_) {
     if (node.op != Op::kOverItems) continue;

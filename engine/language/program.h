@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "engine/selector.h"
 
 namespace trainrules {
+
+struct Baseline;
 
 using NodeId = int;
 inline constexpr NodeId kNoNode = -1;
@@ -31,6 +34,9 @@ enum class Op : uint8_t {
   kFact,    // Whether the series fits Program::facts[index].
   kJoined,  // The latest value that args[0] took on the series of join number `index`.
   kInput,   // A column that the caller supplies, where there are no series. See Formula.
+  // Of known-good runs. See baseline_terms.h.
+  kBaseline,    // `index` is the BaselineField.
+  kComparison,  // `index` is the ComparisonField, and `constant` the number of the ComparisonSpec.
   // Of one item of the point, such as an element. `index` is the ItemField.
   kItem,
   // Of the arguments alone. See operations.h.
@@ -121,6 +127,19 @@ constexpr Scope ScopeOf(ItemField field) {
   return field < ItemField::kUnit ? Scope::kElements : Scope::kClasses;
 }
 
+// How a series is held against the same one of the baseline, once its run has ended.
+struct ComparisonSpec {
+  enum class Figure : uint8_t { kMean, kMedian, kPeak, kPace };
+
+  Figure figure = Figure::kMean;
+  double from = 0;  // With `to`, a part of the steps that all the runs have, from 0 to 1.
+  double to = 1;
+  double confidence = 0.99;
+  double assumed_spread = 0.05;  // Between runs, as a share of the level, where few show it.
+
+  friend bool operator==(const ComparisonSpec&, const ComparisonSpec&) = default;
+};
+
 struct Node {
   Op op = Op::kConstant;
   std::array<NodeId, 3> args = {kNoNode, kNoNode, kNoNode};
@@ -151,6 +170,9 @@ class Program {
   NodeId AddFact(Selector fact);
   NodeId AddText(const std::string& text);
   NodeId AddUnitMeasure(const UnitMeasure& measure);
+  // Returns its number.
+  int AddComparison(const ComparisonSpec& spec);
+  void set_baseline(std::shared_ptr<const Baseline> baseline) { baseline_ = std::move(baseline); }
   // Makes the items of this join's tensors readable beside the point's own.
   void JoinItems(int join) { item_join_ = join; }
 
@@ -162,6 +184,9 @@ class Program {
   const UnitMeasure& unit_measure(const Node& item) const {
     return unit_measures_[static_cast<size_t>(item.constant())];
   }
+  const std::vector<ComparisonSpec>& comparisons() const { return comparisons_; }
+  const Baseline* baseline() const { return baseline_.get(); }  // Null if there is none.
+  bool Has(Op op) const;
   std::optional<int> item_join() const { return item_join_; }
   // The scopes of the items for each of which the node has a value, one bit for each.
   unsigned ItemScopes(NodeId id) const { return item_scopes_[static_cast<size_t>(id)]; }
@@ -188,6 +213,8 @@ class Program {
   std::vector<std::string> texts_;
   std::vector<UnitMeasure> unit_measures_;
   std::optional<int> item_join_;
+  std::vector<ComparisonSpec> comparisons_;
+  std::shared_ptr<const Baseline> baseline_;
 };
 
 }  // namespace trainrules

@@ -12,8 +12,9 @@ namespace {
 
 constexpr std::array<std::string_view, 9> kAttributes = {
     "name", "worker", "device", "label", "layer", "mode", "kind", "collection", "dtype"};
-constexpr std::array<std::string_view, 6> kTypes = {
-    "a number", "a condition", "text", "a property of the series", "a length of history", "a list"};
+constexpr std::array<std::string_view, 7> kTypes = {
+    "a number", "a condition", "text", "a property of the series", "a length of history",
+    "a list",   "a comparison"};
 
 }  // namespace
 

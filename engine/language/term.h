@@ -9,7 +9,7 @@
 
 namespace trainrules {
 
-enum class Type : uint8_t { kNumber, kCondition, kText, kAttribute, kSpan, kList };
+enum class Type : uint8_t { kNumber, kCondition, kText, kAttribute, kSpan, kList, kComparison };
 
 // What a series is, as opposed to what it measures. Each is compared with text.
 enum class Attribute : uint8_t {
@@ -38,6 +38,7 @@ struct Term {
   Span span;
   Reach reach = Reach::kLatest;
   std::vector<Term> items;
+  int comparison = 0;  // Its number in the program.
 };
 
 // A term and where it was written. Each accessor throws LanguageError if the term does not fit.
