@@ -1,0 +1,26 @@
+"""Saves what the rules need from a training job, and reads it back. See docs/python.md.
+
+Importing this loads no framework: each name's module is imported on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from trainrules.writer import Writer as Writer
+
+_MODULE_OF = {
+    "Writer": "trainrules.writer",
+}
+
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'trainrules' has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULE_OF[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULE_OF})
