@@ -23,6 +23,8 @@ class Judge {
  public:
   Judge(const std::vector<Rule>& rules, std::string run);
 
+  // Before the first sample. `tracer` must outlive the judge.
+  void TraceTo(Tracer& tracer) { group_.TraceTo(tracer); }
   void Feed(std::span<const Sample> samples) { group_.Feed(samples); }
   // Call once, when no more samples will come.
   Judgement Finish();

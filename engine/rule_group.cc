@@ -33,6 +33,12 @@ void RuleGroup::Bind(const Series& series, uint64_t sequence,
   }
 }
 
+void RuleGroup::TraceTo(Tracer& tracer) {
+  for (RuleState& state : rules_) {
+    for (Trigger& trigger : state.triggers) trigger.TraceTo(tracer, state.rule.spec.name);
+  }
+}
+
 void RuleGroup::Feed(std::span<const Sample> samples) {
   for (size_t done = 0; done < samples.size(); done += Router::kSliceSamples) {
     router_.Route(samples.subspan(done, std::min(Router::kSliceSamples, samples.size() - done)));

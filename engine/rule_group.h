@@ -31,6 +31,8 @@ class RuleGroup {
 
   // Before the first sample. Rules are numbered in the order in which they are added.
   void AddRule(const Rule& rule) { rules_.emplace_back(rule, run_); }
+  // After the rules are added, and before the first sample. `tracer` must outlive the group.
+  void TraceTo(Tracer& tracer);
   void Feed(std::span<const Sample> samples);
   // With `at_end`, nothing waits any longer.
   void Advance(bool at_end);

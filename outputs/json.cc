@@ -27,6 +27,14 @@ void WriteContext(const AlertContext& context, JsonWriter& json) {
   json.Key("shown").StringOrNull(context.shown);
   WriteObjects("history", context.history, json,
                [&](const Point& point) { WritePointKeys(point, json); });
+  if (const auto& threshold = context.threshold) {
+    const auto keys = [&] {
+      json.Key("value").Number(threshold->value);
+      json.Key("fires").String(threshold->is_upper ? "above" : "below");
+      json.Key("of").String(threshold->is_of_level ? "level" : "point");
+    };
+    json.Key("threshold").Object(keys, kOneLine);
+  }
   for (const Reading& reading : context.readings) {
     const auto keys = [&] {
       json.Key("name").String(reading.name);

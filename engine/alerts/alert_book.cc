@@ -1,5 +1,7 @@
 #include "engine/alerts/alert_book.h"
 
+#include "engine/alerts/threshold.h"
+
 namespace trainrules {
 
 void AlertBook::Apply(Transition transition) {
@@ -31,6 +33,7 @@ size_t AlertBook::FindOrOpen(Transition& transition) {
   if (!open_.empty() && open_.begin()->first >= severity) return open_.begin()->second;
 
   const Row& row = transition.row;
+  transition.context.threshold = FindThreshold(*transition.source, transition.node_values);
 
   const uint64_t episode = episodes_[row.restarts]++;
   entries_.push_back({{.id = AlertId(run_, rule_, row.restarts, episode),

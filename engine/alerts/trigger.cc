@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <boost/circular_buffer.hpp>
+#include <utility>
+
+#include "model/tracer.h"
 
 #include "engine/alerts/ending.h"
 
@@ -42,6 +45,8 @@ struct Trigger::State {
   int64_t last_good_step = kNoStep;
   uint64_t last_offence = 0;  // A sequence.
   bool firing = false;
+  bool was_offered = false;  // To the tracer.
+  Trace* trace = nullptr;
   boost::circular_buffer<Point> history{kHistoryPoints};
 };
 
@@ -54,9 +59,18 @@ Trigger::Trigger(const Case& source, std::vector<Transition>& transitions)
   for (const NodeId id : source.query.program.Closure({source.when})) {
     if (!InputName(source.query, id).empty()) inputs_.emplace_back(id, false);
   }
+  const Program& program = source.query.program;
+  for (const NodeId id : program.Closure({source.when, source.show})) {
+    if (program.ItemScopes(id) == 0 && !IsElementwise(program[id].op)) leaves_.push_back(id);
+  }
 }
 
 Trigger::~Trigger() = default;
+
+void Trigger::TraceTo(Tracer& tracer, std::string_view rule) {
+  tracer_ = &tracer;
+  rule_ = rule;
+}
 
 void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
   states_.resize(evaluation_.member_count());
@@ -102,6 +116,17 @@ void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
       }
     }
   }
+  if (tracer_ != nullptr) TraceBlock(rows, show);
+}
+
+void Trigger::TraceBlock(std::span<const Row> rows, const double* show) {
+  for (size_t i = 0; i < rows.size(); ++i) {
+    State& state = states_[rows[i].member];
+    if (!std::exchange(state.was_offered, true) && state.trace == nullptr) {
+      state.trace = tracer_->Open(rule_, case_.show_text, *rows[i].sample.series, false);
+    }
+    if (state.trace != nullptr) state.trace->Add(rows[i].sample, show[i]);
+  }
 }
 
 void Trigger::Rewind(State& state, const Row& row) {
@@ -128,6 +153,12 @@ void Trigger::Fire(State& state, const Row& row, const std::function<double(Node
        {state.last_good_step, case_.show_text, {state.history.begin(), state.history.end()}}});
   if (const Tensor* tensor = row.sample.tensor)
     transitions_.back().context.origin = tensor->provenance;
+  std::vector<double>& values = transitions_.back().node_values;
+  values.resize(program.size());
+  for (const NodeId id : leaves_) values[id] = value_of(id);
+  if (tracer_ != nullptr && state.trace == nullptr) {
+    state.trace = tracer_->Open(rule_, case_.show_text, *row.sample.series, /*has_fired=*/true);
+  }
 }
 
 void Trigger::NoteKnownInputs(size_t rows, Machine& machine) {

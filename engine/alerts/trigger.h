@@ -11,6 +11,7 @@
 namespace trainrules {
 
 class Ending;
+class Tracer;
 
 // One series began or ceased to offend against one case of a rule.
 struct Transition {
@@ -24,6 +25,7 @@ struct Transition {
   std::string message;
   std::string advice;
   AlertContext context;
+  std::vector<double> node_values;  // For FindThreshold, which only a new alert is worth.
 };
 
 // How far a case could be judged.
@@ -47,6 +49,9 @@ class Trigger {
   Trigger& operator=(const Trigger&) = delete;
   ~Trigger();
 
+  // Before the first row. Both must outlive it.
+  void TraceTo(Tracer& tracer, std::string_view rule);
+
   Evaluation& evaluation() { return evaluation_; }
   const Evaluation& evaluation() const { return evaluation_; }
   BlameLog& blame() { return blame_; }
@@ -62,6 +67,7 @@ class Trigger {
   struct State;
 
   void OnBlock(std::span<const Row> rows, Machine& machine);
+  void TraceBlock(std::span<const Row> rows, const double* show);
   void Rewind(State& state, const Row& row);
   void Fire(State& state, const Row& row, const std::function<double(NodeId)>& value_of);
   void NoteKnownInputs(size_t rows, Machine& machine);
@@ -75,6 +81,9 @@ class Trigger {
   std::vector<std::pair<NodeId, bool>> inputs_;  // With whether each was ever known.
   std::unique_ptr<Ending> ending_;               // Null unless the case is judged at the end.
   std::vector<Comparison> comparisons_;
+  std::vector<NodeId> leaves_;  // What the condition and `show` read that is not elementwise.
+  Tracer* tracer_ = nullptr;
+  std::string_view rule_;
 };
 
 }  // namespace trainrules

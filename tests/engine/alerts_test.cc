@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "model/format.h"
 #include "tests/support/scenario.h"
 
 namespace trainrules::testing {
@@ -25,6 +26,28 @@ TEST(Alerts, FireAfterTheConditionHasHeldAndResolve) {
   EXPECT_EQ(alert.resolved.value_or(Point()).step, 9);
   EXPECT_EQ(alert.context.history.size(), 6);
   EXPECT_EQ(alert.message, "x: value > 5");
+}
+
+// What the first alert's threshold is, in words.
+std::string ThresholdOf(const std::string& keys, const std::vector<double>& values) {
+  Scenario run(Only(keys));
+  run.AddAll({"x"}, values);
+  const std::optional<Threshold>& threshold = run.Result().alerts.at(0).context.threshold;
+  if (!threshold) return "none";
+  return (threshold->is_of_level ? "level " : "") + std::string(threshold->is_upper ? "> " : "< ") +
+         FormatExact(threshold->value);
+}
+
+TEST(Alerts, KnowTheThresholdOfWhatTheyShow) {
+  EXPECT_EQ(ThresholdOf("when: value > 0.1", {0, 9}), "> 0.1");
+  EXPECT_EQ(ThresholdOf("when: value <= -3", {0, -9}), "< -3");
+  EXPECT_EQ(ThresholdOf("when: value > 0 and value < 0.001", {1, 1e-40}), "< 0.001");
+  EXPECT_EQ(ThresholdOf("when: value > 2 and value > 3 * first(value)", {2, 9}), "> 6");
+  EXPECT_EQ(ThresholdOf("show: value, when: log10(value) - first(value) > 1", {1, 900}), "> 100");
+  EXPECT_EQ(ThresholdOf("show: 1000 * value, when: value < 0.5", {1, 0.1}), "< 500");
+  EXPECT_EQ(ThresholdOf(R"(show: value, when: "mean(value, 2) > 4")", {1, 9}), "level > 4");
+  EXPECT_EQ(ThresholdOf("when: not finite", {1, kNan}), "none");
+  EXPECT_EQ(ThresholdOf("show: value, when: step > 0", {1, 2}), "none");
 }
 
 TEST(Alerts, ForCountsStepsSecondsOrSeveralAtOnce) {
