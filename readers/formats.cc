@@ -19,6 +19,7 @@
 #include "readers/tf_profile/capture_format.h"
 #include "readers/tfdbg/dump_format.h"
 #include "readers/tfevents/event_format.h"
+#include "readers/tfevents/hook_format.h"
 #include "readers/tfprof/tfprof_format.h"
 #include "readers/wandb/run_format.h"
 
@@ -29,6 +30,7 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   formats.push_back(MakeSmdebugFormat());
   formats.push_back(MakeMlflowFileStoreFormat());
   formats.push_back(MakeTfdbgFormat());
+  formats.push_back(MakeHookFormat());
   formats.push_back(MakeTensorBoardFormat());
   formats.push_back(MakeMlflowSqliteFormat());
   formats.push_back(MakeWandbFormat());

@@ -13,6 +13,8 @@ series:
   - {collections: [op_outputs], of: tensor, match: '(?!)'}  # No name fits: debugger dumps give it.
   - {collections: [tfprof], of: scalar, match: '^tfprof '}
   - {collections: [profile], of: scalar, match: '^profile (top |duration$)'}  # Readers mark the rest.
+  - {collections: [update_ratios], of: scalar, match: '^update ratios? '}
+  - {collections: [unit_shares], of: scalar, match: '^(dead|saturated) units '}
   - {collections: [trees], of: any, match: '^trees '}
   - {collections: [feature_importance], of: any, match: '^(feature importance|(average|full) shap) '}
 

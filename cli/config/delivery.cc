@@ -239,12 +239,30 @@ void ReadCommandAction(const Item& item, ActionSpec& action) {
   if (const Yaml* value = item.Find("timeout")) action.timeout_seconds = ReadSeconds(*value);
 }
 
+void ReadControlAction(const Item& item, ActionSpec& action) {
+  constexpr uint64_t kMostSteps = 1000;
+  item.AllowKeys({"rules", "path", "ask", "steps"});
+  action.path = ReadSetting(item.Main("path"));
+  if (const Yaml* ask = item.Find("ask"))
+    action.ask = ask->Choice<ActionSpec::Ask>(AskNames(), "request");
+  const Yaml* steps = item.Find("steps");
+  if (steps == nullptr) return;
+  if (action.ask == ActionSpec::Ask::kStop) steps->Fail("'steps' has no meaning for 'ask: stop'");
+  const std::string& text = steps->Text();
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), action.steps);
+  if (error != std::errc() || *end != '\0' || action.steps == 0 || action.steps > kMostSteps) {
+    steps->Fail("expected a whole number from 1 to 1000");
+  }
+}
+
 ActionSpec ReadAction(const Item& item) {
   ActionSpec action{.kind = static_cast<ActionSpec::Kind>(item.kind())};
   if (action.kind == ActionSpec::Kind::kSignal) {
     ReadSignalAction(item, action);
   } else if (action.kind == ActionSpec::Kind::kCommand) {
     ReadCommandAction(item, action);
+  } else if (action.kind == ActionSpec::Kind::kControl) {
+    ReadControlAction(item, action);
   } else {
     item.AllowKeys({"rules", "path"});
     action.path = ReadSetting(item.Main("path"));

@@ -43,5 +43,6 @@ class Action {
 std::unique_ptr<Action> MakeSignalAction(const ActionSpec& spec);
 std::unique_ptr<Action> MakeStopFileAction(const ActionSpec& spec);
 std::unique_ptr<Action> MakeCommandAction(const ActionSpec& spec);
+std::unique_ptr<Action> MakeControlAction(const ActionSpec& spec);
 
 }  // namespace trainrules

@@ -15,6 +15,7 @@ constexpr const char* kEndStage = "end";
 std::unique_ptr<Action> MakeAction(const ActionSpec& spec) {
   if (spec.kind == ActionSpec::Kind::kSignal) return MakeSignalAction(spec);
   if (spec.kind == ActionSpec::Kind::kStopFile) return MakeStopFileAction(spec);
+  if (spec.kind == ActionSpec::Kind::kControl) return MakeControlAction(spec);
   return MakeCommandAction(spec);
 }
 

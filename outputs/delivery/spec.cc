@@ -13,7 +13,9 @@ namespace fs = std::filesystem;
 
 constexpr std::array<std::string_view, 6> kOutputKinds = {"file",      "webhook",      "slack",
                                                           "pagerduty", "alertmanager", "email"};
-constexpr std::array<std::string_view, 3> kActionKinds = {"signal", "stop_file", "command"};
+constexpr std::array<std::string_view, 4> kActionKinds = {"signal", "stop_file", "command",
+                                                          "control"};
+constexpr std::array<std::string_view, 3> kAsks = {"tensors", "profile", "stop"};
 
 bool IsControl(char c) { return static_cast<uint8_t>(c) < 0x20 || c == 0x7F; }
 
@@ -72,6 +74,7 @@ class Resolver {
 
 std::span<const std::string_view> OutputKindNames() { return kOutputKinds; }
 std::span<const std::string_view> ActionKindNames() { return kActionKinds; }
+std::span<const std::string_view> AskNames() { return kAsks; }
 
 OutputSpec OutputSpec::Of(Kind kind) {
   OutputSpec output{.kind = kind, .name = std::string(kOutputKinds.at(static_cast<size_t>(kind)))};

@@ -46,14 +46,15 @@ struct OutputSpec {
 };
 
 struct ActionSpec {
-  enum class Kind : uint8_t { kSignal, kStopFile, kCommand };
+  enum class Kind : uint8_t { kSignal, kStopFile, kCommand, kControl };
+  enum class Ask : uint8_t { kTensors, kProfile, kStop };
 
   Kind kind = Kind::kSignal;
   std::string name;  // Unique. The state folder knows the action by it.
   Severity severity = Severity::kCritical;
   std::vector<std::string> rules;  // Patterns. With none, every rule fits.
   Setting pid;
-  Setting path;               // The pid file or the stop file.
+  Setting path;               // The pid file, the stop file or the hook's folder.
   int checkpoint_signal = 0;  // 0 is none.
   double grace_seconds = 60;
   int stop_signal = SIGTERM;
@@ -61,6 +62,8 @@ struct ActionSpec {
   std::vector<Setting> arguments;
   double timeout_seconds = 60;
   std::filesystem::path folder;  // Where a command runs. Set by Resolved.
+  Ask ask = Ask::kTensors;
+  uint64_t steps = 3;
 
   friend bool operator==(const ActionSpec&, const ActionSpec&) = default;
 };
@@ -68,6 +71,7 @@ struct ActionSpec {
 // Indexed by the enums.
 std::span<const std::string_view> OutputKindNames();
 std::span<const std::string_view> ActionKindNames();
+std::span<const std::string_view> AskNames();
 
 // What a config says about everything from an alert onwards.
 struct DeliveryConfig {

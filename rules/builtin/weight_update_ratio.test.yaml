@@ -18,3 +18,17 @@ tests:
       frozen.weight: {elements: fixed_noise}
       lora_B.weight: {elements: 1e-4 * step * fixed_noise}
     expect: []
+  - name: fires on a ratio that the hook measured
+    steps: 500
+    every: 100
+    series:
+      update_ratio/fc.weight: 0.3
+    expect: [{severity: warning, step: 300}]
+  - name: is quiet on usual ratios, those of biases, and a weight's norm
+    steps: 500
+    every: 100
+    series:
+      update_ratio/fc.weight: 0.002
+      update_ratio/fc.bias: 0.3
+      weight_norm/fc.weight: 5 + step
+    expect: []

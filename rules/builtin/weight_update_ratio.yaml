@@ -2,8 +2,8 @@ name: weight_update_ratio
 description: >
   Each step changes a weight by a large part of its size, or by next to nothing.
 needs: >
-  Save whole weights several times, in checkpoints or with smdebug. Histograms do not tell how far
-  each element moved.
+  Use trainrules.watch, or save whole weights several times, in checkpoints or with smdebug.
+  Histograms do not tell how far each element moved.
 look_alikes: >
   Weights that start at zero change by much of their size at first, and frozen ones do not change at
   all. Neither alerts. Updates are tiny at the end of a schedule, so that is only a notice. Between
@@ -17,18 +17,20 @@ params:
     default: 1e-8
     description: The least, other than nothing.
 select:
-  collection: weights
-  kind: tensor
+  collection: [weights, update_ratios]
   mode: train
-  except: {regex: '(?i)(running|moving)_(mean|var)'}
+  except: {regex: '(?i)(running|moving)_(mean|var)|^update.ratio.*bias'}
 let:
   change: mean(abs(element - previous(element)) across elements)
   steps: step - previous(step)
-  ratio: if(steps > 0 and abs_mean > 0, change / abs_mean / steps)
+  ratio: >-
+    if(name matches "update?ratio*", value,
+       if(steps > 0 and abs_mean > 0, change / abs_mean / steps))
 show: ratio
 for: [3, 20 steps]
 resolve_after: 5
-message: "{name} changes by {ratio:.2g} of its size in each step"
+message: >-
+  {name}{if(known(value), ": the weight", "")} changes by {ratio:.2g} of its size in each step
 cases:
   - when: ratio > large_threshold
     after: 20 steps
