@@ -18,11 +18,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # Without this, ccache stores nothing that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+# Loading the shared Boost.Regex would load ICU too, which doubles the time to start.
+option(Boost_USE_STATIC_LIBS "Link Boost statically" ON)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options regex)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(FastFloat CONFIG REQUIRED)
@@ -41,8 +45,8 @@ add_library(trainrules_options INTERFACE)
 target_include_directories(trainrules_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(trainrules_options INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
-  # GCC 12 reports overlaps inside std::string that cannot happen.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  # GCC 12 reports overlaps and overflows inside std::string that cannot happen.
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow>"
   $<$<BOOL:${TRAINRULES_WERROR}>:-Werror>)
 
 # One static library for each top folder. USES names the layers that it may call.
@@ -54,6 +58,7 @@ function(trainrules_layer folder)
   add_library(trainrules_${folder} STATIC ${sources})
   target_link_libraries(trainrules_${folder}
     PUBLIC trainrules_options fmt::fmt ${layer_USES} PRIVATE ${layer_LIBRARIES})
+  target_precompile_headers(trainrules_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
 endfunction()
 
 trainrules_layer(model)
@@ -66,7 +71,7 @@ target_include_directories(trainrules_readers SYSTEM PRIVATE ${PROTOZERO_INCLUDE
 trainrules_layer(engine USES model LIBRARIES Boost::regex Eigen3::Eigen)
 # The rule engine's inner loops are worth vectorising.
 set_source_files_properties(engine/language/operations.cc PROPERTIES
-  COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
+  COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno" SKIP_PRECOMPILE_HEADERS ON)
 trainrules_layer(outputs USES model net LIBRARIES Boost::headers PkgConfig::sqlite Threads::Threads)
 target_include_directories(trainrules_outputs SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
 trainrules_layer(cli USES readers engine outputs

@@ -71,6 +71,9 @@ Command ProfileCommand();
 Command CheckCommand();
 Command TestCommand();
 Command ImportCommand();
+Command ExportCommand();
+Command InitCommand();
+Command GenerateCommand();
 Command ListCommand();
 Command ExplainCommand();
 

@@ -79,6 +79,7 @@ struct Alert {
   AlertContext context;
   std::string caused_by;  // Another alert's id, or empty.
   std::optional<Waiver> waiver;
+  std::vector<std::string> also_in;  // Other runs of the same job, whose copies this stands for.
 
   // `fail_on` is the least severity that fails a run, if any does.
   bool Fails(std::optional<Severity> fail_on) const {

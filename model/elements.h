@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -25,11 +27,12 @@ struct ElementNeeds {
   bool sample = false;
   bool classes = false;
   std::vector<UnitMeasure> units;
+  bool whole = false;  // For export. No rule asks for it.
 
-  bool Any() const { return sample || classes || !units.empty(); }
+  bool Any() const { return sample || classes || !units.empty() || whole; }
 };
 
-// The bounded part of a tensor's elements that ElementNeeds asked for.
+// The part of a tensor's elements that ElementNeeds asked for. All but the whole is bounded.
 struct Elements {
   static constexpr size_t kSampleSize = 1024;
   static constexpr size_t kMostUnits = 65'536;
@@ -40,6 +43,8 @@ struct Elements {
   std::vector<double> sample;
   std::vector<int32_t> classes;  // One for each example.
   std::vector<std::pair<UnitMeasure, std::vector<double>>> units;
+  std::optional<std::string> whole;  // In the tensor's own type, little-endian and row by row.
+  std::vector<std::string> strings;  // In its place, for a tensor of strings.
 };
 
 }  // namespace trainrules

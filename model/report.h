@@ -34,12 +34,15 @@ struct RuleOutcome {
   bool applies = true;  // False for a kind of run that the rule says it is not meant for.
 };
 
+enum class Verdict : uint8_t { kPassed, kFailed, kNotJudged };
+
 struct RunOutcome {
   std::string name;
   uint64_t series = 0;
   uint64_t samples = 0;
   int64_t last_step = kNoStep;
   bool judged = false;  // Some rule had enough data.
+  Verdict verdict = Verdict::kNotJudged;
 };
 
 // One figure of one series, held against the baseline by a rule.
@@ -57,8 +60,6 @@ struct Comparison {
   double high = kUnknown;
   bool offends = false;  // The rule fired on the series.
 };
-
-enum class Verdict : uint8_t { kPassed, kFailed, kNotJudged };
 
 // Everything that judging the data came to.
 struct Report {

@@ -12,6 +12,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(trainrules_test_support STATIC ${support})
 target_link_libraries(trainrules_test_support
   PUBLIC trainrules_cli trainrules_test_protos PRIVATE simdjson::simdjson PkgConfig::isal)
+target_precompile_headers(trainrules_test_support PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
 set_source_files_properties(support/harness.cc PROPERTIES
   COMPILE_DEFINITIONS TRAINRULES_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
@@ -19,6 +20,8 @@ file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cc)
 add_executable(trainrules_tests ${tests})
 # Optimising the test bodies would double the time to build them.
 target_compile_options(trainrules_tests PRIVATE -O0)
+target_precompile_headers(trainrules_tests
+  PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h <gmock/gmock.h>)
 target_link_libraries(trainrules_tests
   PRIVATE trainrules_test_support GTest::gmock_main PkgConfig::highway PkgConfig::isal
           PkgConfig::sqlite)

@@ -4,9 +4,8 @@
 #include <boost/circular_buffer.hpp>
 #include <utility>
 
-#include "model/tracer.h"
-
 #include "engine/alerts/ending.h"
+#include "model/tracer.h"
 
 namespace trainrules {
 namespace {
