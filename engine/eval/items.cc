@@ -54,7 +54,7 @@ void Items::CountClasses(bool needs_joined, size_t earlier) {
   int32_t highest = std::ranges::max(own_->classes);
   if (needs_joined) highest = std::max(highest, std::ranges::max(joined_->classes));
   // History starts afresh when the items change, so they grow in few, large steps.
-  classes_ = std::max(kFewest, std::bit_ceil(static_cast<size_t>(highest + 1)));
+  classes_ = std::max(kFewest, std::bit_ceil(static_cast<size_t>(int64_t{highest} + 1)));
   if (scope_ == Scope::kClasses) {
     count_ = classes_ = std::max(classes_, earlier);
     return;
