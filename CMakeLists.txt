@@ -46,7 +46,8 @@ target_include_directories(trainrules_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(trainrules_options INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
   # GCC 12 reports overlaps and overflows inside std::string that cannot happen.
-  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overflow>"
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-array-bounds;-Wno-stringop-overflow>"
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>
   $<$<BOOL:${TRAINRULES_WERROR}>:-Werror>)
 
 # One static library for each top folder. USES names the layers that it may call.

@@ -33,7 +33,6 @@ struct Config {
   std::vector<std::filesystem::path> baseline_paths;
   // Null until those are loaded (cli/baseline/loading.h). See model/baseline.h.
   std::shared_ptr<const Baseline> baseline;
-  std::vector<Rule> awaiting_baseline;  // They join `rules` once there is one.
   DeliveryConfig delivery;
   std::vector<LanguageError> warnings;
   size_t origin = 0;  // Of the whole file.
