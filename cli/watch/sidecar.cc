@@ -1,0 +1,143 @@
+#include "cli/watch/sidecar.h"
+
+#include <cstdlib>
+
+#include "cli/commands/target.h"
+#include "cli/config/delivery.h"
+#include "model/format.h"
+#include "outputs/delivery/setting.h"
+
+namespace trainrules {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Kubernetes and Docker kill a container 30 and 10 seconds after asking it to stop.
+constexpr double kReadSecondsAtStop = 2;
+constexpr double kSendSecondsAtStop = 5;
+constexpr double kSendSecondsAtEnd = 60;
+constexpr double kStatusSeconds = 1;
+// By then the clock rules have had their chance to fire again.
+constexpr double kForgetSeconds = 5;
+
+}  // namespace
+
+Sidecar::Sidecar(const Invocation& invocation, Plan plan)
+    : invocation_(invocation),
+      plan_(std::move(plan)),
+      config_(plan_.load_config()),
+      state_(invocation.Has("state") ? std::optional<fs::path>(invocation.Value("state"))
+                                     : std::nullopt),
+      screen_(invocation.console, invocation.Value("format") == "jsonl"),
+      dispatcher_(DeliveryFor(*config_), {state_, invocation.Has("dry-run"),
+                                          [this](const std::string& line) { Log(line); }}),
+      watcher_(config_, {state_, Jobs(invocation), !invocation.Has("poll"), plan_.end_signs,
+                         [this](const AlertChange& change) {
+                           if (dispatcher_.Publish(change)) screen_.Print(change);
+                         }}) {
+  const EndSigns& signs = plan_.end_signs;
+  if (plan_.until_done && !signs.process && !signs.has_process_ended && !signs.done_file &&
+      !signs.quiet_seconds) {
+    Log("note: most logs do not show their job's end; if this waits, give --pid or --done-file");
+  }
+  if (!invocation.Has("listen")) return;
+  server_.emplace(invocation.Value("listen"), [this] { return dispatcher_.Counts(); });
+  Log("listening on " + server_->url());
+}
+
+ExitCode Sidecar::Run() {
+  const bool until_done = plan_.until_done;
+  bool is_stopped = !RunUntil([&] { return until_done && watcher_.has_job_ended(); });
+  if (!is_stopped) {
+    watcher_.Drain(/*to_the_end=*/true);
+    is_stopped = !RunUntil([&] { return watcher_.IsDrained(); });
+  } else {
+    watcher_.Drain(/*to_the_end=*/false);
+    const SteadyTime deadline = After(kReadSecondsAtStop);
+    RunUntil([&] { return watcher_.IsDrained() || Now() >= deadline; });
+  }
+  watcher_.Close();
+  ExitCode code = kExitPassed;
+  if (!is_stopped) {
+    const Report report = watcher_.MakeFinalReport();
+    screen_.Conclude(report);
+    code = ExitCodeOf(report.verdict);
+  } else if (until_done) {
+    Log("stopped before the job had ended, so it was not judged in full");
+    code = watcher_.HasFailed() ? kExitAlert : kExitNotJudged;
+  }
+  Send(is_stopped);
+  // Its thread cannot be joined, and everything has been said.
+  if (watcher_.HasReadsUnderWay()) std::_Exit(code);
+  return code;
+}
+
+bool Sidecar::RunUntil(const std::function<bool()>& is_done) {
+  while (true) {
+    const SteadyTime next = watcher_.Step();
+    NoteReadiness();
+    ShowStatus();
+    if (is_done()) return true;
+    const Signals::Event event = signals_.Wait(watcher_.alarm(), next);
+    if (event == Signals::Event::kStop) return false;
+    if (event == Signals::Event::kReload) Reload();
+  }
+}
+
+void Sidecar::NoteReadiness() {
+  if (watcher_.is_ready() && !forget_at_) {
+    forget_at_ = After(kForgetSeconds);
+    next_status_ = Now();
+    const WatchStatus status = watcher_.Status();
+    Log(status.files == 0 ? "watching; there is nothing to read yet"
+                          : "watching " + FormatCount(status.files, "file") + " of " +
+                                FormatCount(status.runs.size(), "run"));
+  }
+  if (forget_at_ && Now() >= *forget_at_) {
+    dispatcher_.ResolveForgotten();
+    forget_at_ = SteadyTime::max();
+  }
+}
+
+void Sidecar::ShowStatus() {
+  if (!server_ && !invocation_.console.err_terminal.is_interactive) return;
+  if (Now() < next_status_ && watcher_.publications() == shown_publications_) return;
+  next_status_ = After(kStatusSeconds);
+  shown_publications_ = watcher_.publications();
+  WatchStatus status = watcher_.Status();
+  screen_.Draw(status, dispatcher_.Counts());
+  if (server_) server_->Update(std::move(status));
+}
+
+void Sidecar::Reload() {
+  try {
+    std::shared_ptr<const Config> config = plan_.load_config();
+    dispatcher_.Reconfigure(DeliveryFor(*config));
+    watcher_.Reconfigure(config_ = std::move(config));
+    Log("reloaded the config");
+    return;
+  } catch (const LanguageError& error) {
+    screen_.Log(invocation_.origins.Describe(error));
+  } catch (const UsageError& error) {
+    screen_.Log(error.what());
+  } catch (const DeliveryError& error) {
+    Log(std::string("error: ") + error.what());
+  }
+  Log("kept the old config");
+}
+
+// After the job's end there is time, until a signal says otherwise.
+void Sidecar::Send(bool is_stopped) {
+  SteadyTime deadline = After(is_stopped ? kSendSecondsAtStop : kSendSecondsAtEnd);
+  while (!dispatcher_.Drain(std::min(deadline, After(1)))) {
+    if (signals_.Wait(watcher_.alarm(), Now()) == Signals::Event::kStop) {
+      deadline = std::min(deadline, After(is_stopped ? 0 : kSendSecondsAtStop));
+    }
+    if (Now() < deadline) continue;
+    Log(state_ ? "not everything was delivered; the next watch with this state will go on"
+               : "error: not everything was delivered, and without --state the rest is lost");
+    return;
+  }
+}
+
+}  // namespace trainrules
