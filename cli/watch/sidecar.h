@@ -41,7 +41,7 @@ class Sidecar {
   Plan plan_;
   Signals signals_;
   std::shared_ptr<const Config> config_;
-  std::optional<fs::path> state_;
+  std::optional<std::filesystem::path> state_;
   Screen screen_;
   Dispatcher dispatcher_;
   Watcher watcher_;
