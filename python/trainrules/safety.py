@@ -1,6 +1,9 @@
 """Keeps a hook's faults away from the training job."""
 
 import logging
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
 from types import TracebackType
 
 # Not the warnings module, which a job may have set to raise.
@@ -36,3 +39,11 @@ class Guard:
         logger.debug("trainrules: where it failed", exc_info=error)
         self.warn(f"{type(error).__name__}: {error}")
         return True
+
+
+def write_whole(path: Path, write: Callable[[Path], object]) -> None:
+    """Lets `write` fill the file in a hidden folder, so that no reader sees a part of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+        write(Path(folder, path.name))
+        Path(folder, path.name).replace(path)

@@ -1,6 +1,7 @@
 """Set-up for the tests that need real frameworks. `./dev test-interop` runs them."""
 
 import os
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -20,3 +21,7 @@ os.environ.update(
     WANDB_MODE="offline",
 )
 os.environ.setdefault("TRAINRULES_BIN", str(ROOT / "build/bin/rules"))
+
+# The frameworks are installed without bytecode, and compiling them anew slows each import.
+sys.dont_write_bytecode = False
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
