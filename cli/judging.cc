@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cli/config/builtins.h"
 #include "cli/repeated_alerts.h"
@@ -51,6 +52,26 @@ bool AnyRead(const std::vector<Judgement>& judgements) {
   return std::ranges::any_of(judgements, [](const Judgement& one) { return one.run.samples > 0; });
 }
 
+// Gives each run the verdict that it would have by itself.
+void ConcludeRuns(const Config& config, const std::vector<Judgement>& judgements, Report& report) {
+  std::set<std::string_view> failed;
+  for (const Alert& alert : report.alerts) {
+    if (!alert.Fails(config.fail_on)) continue;
+    failed.insert(alert.run);
+    failed.insert(alert.also_in.begin(), alert.also_in.end());
+  }
+  for (size_t i = 0; i < judgements.size(); ++i) {
+    RunOutcome& run = report.runs[i];
+    bool had_enough = run.judged;
+    for (size_t rule = 0; rule < config.rules.size() && had_enough; ++rule) {
+      had_enough =
+          !config.rules[rule].spec.required || judgements[i].rules[rule].status != Status::kNoData;
+    }
+    run.verdict = had_enough ? Verdict::kPassed : Verdict::kNotJudged;
+    if (failed.contains(run.name)) run.verdict = Verdict::kFailed;
+  }
+}
+
 void Conclude(const Config& config, bool read_anything, Report& report) {
   if (!read_anything) {
     if (!report.sources.empty())
@@ -95,29 +116,41 @@ std::optional<Alert> DamageAlert(const Config& config, const std::string& run,
                .advice = rule.advice.value_or(SourceText()).text};
 }
 
-Report JudgeRuns(const Config& config, Pipeline& pipeline) {
-  const std::vector<RunPlan>& runs = pipeline.found().runs;
-  std::vector<Judgement> judgements(runs.size());
-  pipeline.pool().ParallelFor(runs.size(), [&](size_t i) {
-    SeriesTable series =
-        pipeline.NewSeriesTable([&config](Series& one) { DeclareNeeds(config.rules, one); });
-    Judge judge(config.rules, runs[i].name);
-    pipeline.Read(runs[i], series, [&](std::span<const Sample> samples) { judge.Feed(samples); });
-    judgements[i] = judge.Finish();
-  });
+JudgedRun JudgeRun(const Config& config, Pipeline& pipeline, const RunPlan& run) {
+  SeriesTable series =
+      pipeline.NewSeriesTable([&config](Series& one) { DeclareNeeds(config.rules, one); });
+  Judge judge(config.rules, run.name);
+  pipeline.Read(run, series, [&](std::span<const Sample> samples) { judge.Feed(samples); });
+  return {judge.Finish(), pipeline.ProblemsOf(run)};
+}
+
+Report SumUpRuns(const Config& config, const Discovery& found, std::vector<JudgedRun> judged) {
+  std::vector<Judgement> judgements;
+  judgements.reserve(judged.size());
+  for (JudgedRun& run : judged) judgements.push_back(std::move(run.judgement));
 
   // Files of which nothing at all can be read are no bad run, but no run to judge.
   const bool read_anything = AnyRead(judgements);
   std::vector<Alert> alerts;
-  for (size_t i = 0; i < runs.size(); ++i) {
+  std::vector<Problem> problems = found.notes;
+  for (size_t i = 0; i < judged.size(); ++i) {
     std::ranges::move(judgements[i].alerts, std::back_inserter(alerts));
-    auto damage = DamageAlert(config, runs[i].name, pipeline.ProblemsOf(runs[i]));
+    auto damage = DamageAlert(config, found.runs[i].name, judged[i].problems);
     if (damage && read_anything) alerts.push_back(std::move(*damage));
+    std::ranges::move(judged[i].problems, std::back_inserter(problems));
   }
-  AddCheckpoints(runs, alerts);
-  FoldRepeatedAlerts(runs, alerts);
-  return MakeReport(config, pipeline.found(), judgements, std::move(alerts),
-                    pipeline.AllProblems());
+  SortAndDropRepeats(problems);
+  AddCheckpoints(found.runs, alerts);
+  FoldRepeatedAlerts(found.runs, alerts);
+  return MakeReport(config, found, judgements, std::move(alerts), std::move(problems));
+}
+
+Report JudgeRuns(const Config& config, Pipeline& pipeline) {
+  const std::vector<RunPlan>& runs = pipeline.found().runs;
+  std::vector<JudgedRun> judged(runs.size());
+  pipeline.pool().ParallelFor(runs.size(),
+                              [&](size_t i) { judged[i] = JudgeRun(config, pipeline, runs[i]); });
+  return SumUpRuns(config, pipeline.found(), std::move(judged));
 }
 
 Report MakeReport(const Config& config, const Discovery& found,
@@ -142,6 +175,7 @@ Report MakeReport(const Config& config, const Discovery& found,
                             .status = Status::kFired,
                             .why = "damage in " + FormatCount(damaged_runs, "run")});
   }
+  ConcludeRuns(config, judgements, report);
   Conclude(config, AnyRead(judgements), report);
   return report;
 }

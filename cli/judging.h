@@ -6,6 +6,16 @@
 
 namespace trainrules {
 
+// What one run comes to, with no regard to the others.
+struct JudgedRun {
+  Judgement judgement;
+  std::vector<Problem> problems;
+};
+
+// Several runs can be judged at once.
+JudgedRun JudgeRun(const Config& config, Pipeline& pipeline, const RunPlan& run);
+// `judged` has an entry for each run that was found, in order.
+Report SumUpRuns(const Config& config, const Discovery& found, std::vector<JudgedRun> judged);
 // Judges every run that the pipeline found, each by itself, and sums up.
 Report JudgeRuns(const Config& config, Pipeline& pipeline);
 

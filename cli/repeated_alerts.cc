@@ -167,6 +167,7 @@ void Fold(const Episode& episode, const std::set<std::string>& published,
     std::ranges::copy_if(copy.alert->series, std::back_inserter(kept->series),
                          [&](const Series& one) { return !metrics.contains(MetricOf(one)); });
     other_runs.push_back("'" + copy.alert->run + "'");
+    kept->also_in.push_back(copy.alert->run);
     replaced[copy.alert->id] = kept->id;
   }
   if (!other_runs.empty()) kept->message += " (also logged in " + Join(other_runs, ", ") + ")";

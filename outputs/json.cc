@@ -9,6 +9,11 @@ namespace {
 
 constexpr auto kOneLine = JsonWriter::Layout::kOneLine;
 
+std::string_view VerdictName(Verdict verdict) {
+  constexpr std::array<std::string_view, 3> kVerdicts = {"passed", "failed", "not_judged"};
+  return kVerdicts.at(static_cast<size_t>(verdict));
+}
+
 template <typename Items, typename WriteKeys>
 void WriteObjects(std::string_view key, const Items& items, JsonWriter& json,
                   const WriteKeys& write_keys) {
@@ -80,7 +85,10 @@ void WriteInputs(const Result& result, JsonWriter& json) {
     json.Key("series").Count(run.series);
     json.Key("samples").Count(run.samples);
     json.Key("last_step").Step(run.last_step);
-    if constexpr (std::is_same_v<Result, Report>) json.Key("judged").Boolean(run.judged);
+    if constexpr (std::is_same_v<Result, Report>) {
+      json.Key("judged").Boolean(run.judged);
+      json.Key("verdict").String(VerdictName(run.verdict));
+    }
   });
 }
 
@@ -119,6 +127,7 @@ void WriteAlert(const Alert& alert, JsonWriter& json) {
     json.Key("rule").String(alert.rule);
     json.Key("severity").String(NameOf(alert.severity));
     json.Key("run").String(alert.run);
+    if (!alert.also_in.empty()) json.Key("also_in").Strings(alert.also_in);
     json.Key("step").Step(alert.step);
     json.Key("since_step").Step(alert.since_step);
     json.Key("resolved_step").Step(resolved.step);
@@ -137,12 +146,11 @@ void WriteAlert(const Alert& alert, JsonWriter& json) {
 }
 
 std::string ReportAsJson(const Report& report, std::string_view version) {
-  constexpr std::array<std::string_view, 3> kVerdicts = {"passed", "failed", "not_judged"};
   constexpr std::array<std::string_view, 3> kStatuses = {"fired", "passed", "no_data"};
   JsonWriter json(JsonWriter::Layout::kIndented);
   json.Object([&] {
     json.Key("version").String(version);
-    json.Key("verdict").String(kVerdicts.at(static_cast<size_t>(report.verdict)));
+    json.Key("verdict").String(VerdictName(report.verdict));
     json.Key("not_judged").Strings(report.not_judged);
     WriteInputs(report, json);
     json.Key("alerts").Array(report.alerts, [&](const Alert& alert) { WriteAlert(alert, json); });

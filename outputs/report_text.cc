@@ -10,6 +10,7 @@
 #include "model/text.h"
 #include "outputs/alert_text.h"
 #include "outputs/provenance.h"
+#include "outputs/run_table.h"
 
 namespace trainrules {
 namespace {
@@ -131,21 +132,6 @@ std::string RulesWithoutData(const std::vector<RuleOutcome>& rules, const Termin
   return text.empty() ? "" : "\n" + terminal.Paint(Ink::kBold, "Could not run") + "\n" + text;
 }
 
-std::string RunsNotJudged(const std::vector<RunOutcome>& runs, const Terminal& terminal) {
-  std::vector<std::string> names;
-  for (const RunOutcome& run : runs) {
-    if (!run.judged) names.push_back(run.name);
-  }
-  if (names.empty() || names.size() == runs.size()) return "";
-  std::string text =
-      "\n" + terminal.Paint(Ink::kBold, "Runs in which no rule had enough data") + "\n";
-  for (size_t i = 0; i < std::min(names.size(), kMostListed); ++i) {
-    text += "  " + Printable(names[i]) + "\n";
-  }
-  return names.size() > kMostListed ? text + More(names.size() - kMostListed, "run", terminal)
-                                    : text;
-}
-
 std::string Conclusion(const Report& report, const Terminal& terminal) {
   constexpr std::array<std::pair<std::string_view, Ink>, 3> kVerdicts = {
       {{"PASSED", Ink::kGreen}, {"FAILED", Ink::kRed}, {"NOT JUDGED", Ink::kYellow}}};
@@ -177,7 +163,7 @@ std::string Conclusion(const Report& report, const Terminal& terminal) {
 // What follows the alerts.
 std::string Rest(const Report& report, const Terminal& terminal) {
   return Problems(report.problems, terminal) + RulesWithoutData(report.rules, terminal) +
-         RunsNotJudged(report.runs, terminal) + "\n" + Conclusion(report, terminal);
+         RunTable(report, terminal) + "\n" + Conclusion(report, terminal);
 }
 
 std::string StepRange(const SeriesSummary& summary) {

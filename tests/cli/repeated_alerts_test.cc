@@ -64,6 +64,16 @@ TEST_F(TwoLoggers, RaiseOneAlertThatNamesBoth) {
   EXPECT_THAT(RuleOf(report, "non_finite")["why"].text(), HasSubstr("1 alert"));
 }
 
+TEST_F(TwoLoggers, BothFail) {
+  TensorBoard("runs/exp");
+  Mlflow("mlruns/0/abc");
+  const Json report = RunJson(dir.path());
+  EXPECT_EQ(report["alerts"][0]["also_in"][0], "mlruns/0/abc");
+  EXPECT_THAT(report["runs"].Pluck("verdict"), ElementsAre("failed", "failed"));
+  EXPECT_THAT(Cli({"run", dir.path()}).out,
+              HasSubstr("failed   mlruns/0/abc  200        non_finite at step 123\n"));
+}
+
 TEST_F(TwoLoggers, AtDifferentRatesGiveTheEarlierStep) {
   TensorBoard("runs/exp", {.every = 70});
   Mlflow("mlruns/0/abc");
