@@ -2,6 +2,7 @@
 #include "cli/commands/target.h"
 #include "cli/config/embedded.h"
 #include "cli/judging.h"
+#include "cli/parts/parts.h"
 #include "outputs/json.h"
 #include "outputs/report_text.h"
 
@@ -10,8 +11,10 @@ namespace {
 
 ExitCode Run(const Invocation& invocation) {
   Target target(invocation, invocation.operands);
+  if (invocation.Has("part")) return PrintPart(invocation, target);
   target.ShowProgress();
-  Report report = JudgeRuns(target.config(), target.pipeline());
+  Report report = invocation.Has("merge") ? MergeParts(invocation, target)
+                                          : JudgeRuns(target.config(), target.pipeline());
   target.HideProgress();
 
   Console& console = invocation.console;
@@ -37,7 +40,7 @@ Command RunCommand() {
           "Judge what is there and print the alerts",
           "TARGET is a YAML config, or files and folders of data. With data and no config, the "
           "default rules run.",
-          WithTargetOptions({TextOrJsonOption(), PackOption(), FailOnOption()}),
+          WithPartOptions(WithTargetOptions({TextOrJsonOption(), PackOption(), FailOnOption()})),
           Run};
 }
 
