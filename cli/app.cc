@@ -12,9 +12,9 @@ namespace trainrules {
 namespace {
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),    WatchCommand(),   InspectCommand(), DumpCommand(),
-          QueryCommand(),  ProfileCommand(), CheckCommand(),   TestCommand(),
-          ImportCommand(), ListCommand(),    ExplainCommand()};
+  return {RunCommand(),  WatchCommand(),  BaselineCommand(), InspectCommand(),
+          DumpCommand(), QueryCommand(),  ProfileCommand(),  CheckCommand(),
+          TestCommand(), ImportCommand(), ListCommand(),     ExplainCommand()};
 }
 
 std::string Overview(const std::vector<Command>& commands) {

@@ -6,9 +6,11 @@
 #include <set>
 
 #include "cli/config/builtins.h"
+#include "cli/config/waivers.h"
 #include "cli/repeated_alerts.h"
 #include "cli/rollback.h"
 #include "engine/judge.h"
+#include "model/baseline.h"
 #include "model/format.h"
 #include "outputs/report_text.h"
 
@@ -72,6 +74,14 @@ void ConcludeRuns(const Config& config, const std::vector<Judgement>& judgements
   }
 }
 
+// Whether a baseline was given, and no rule could make use of it.
+bool LeftBaselineUnused(const Config& config, const Report& report) {
+  for (size_t i = 0; i < config.rules.size() && config.baseline; ++i) {
+    if (report.rules[i].status != Status::kNoData && config.rules[i].ReadsBaseline()) return false;
+  }
+  return config.baseline != nullptr;
+}
+
 void Conclude(const Config& config, bool read_anything, Report& report) {
   if (!read_anything) {
     if (!report.sources.empty())
@@ -85,10 +95,11 @@ void Conclude(const Config& config, bool read_anything, Report& report) {
       if (!rule.required || rule.status != Status::kNoData) continue;
       report.not_judged.push_back("the required rule " + rule.name + " had no data");
     }
+    if (LeftBaselineUnused(config, report)) {
+      report.not_judged.emplace_back("nothing could be compared with the baseline");
+    }
   }
-  const auto fails = [&](const Alert& alert) {
-    return config.fail_on && alert.severity >= *config.fail_on;
-  };
+  const auto fails = [&](const Alert& alert) { return alert.Fails(config.fail_on); };
   if (std::ranges::any_of(report.alerts, fails)) {
     report.verdict = Verdict::kFailed;
   } else {
@@ -159,8 +170,12 @@ Report MakeReport(const Config& config, const Discovery& found,
   Report report{.sources = found.sources,
                 .alerts = std::move(alerts),
                 .problems = std::move(problems),
-                .not_judged = FailuresOf(found)};
+                .not_judged = FailuresOf(found),
+                .fail_on = config.fail_on,
+                .baseline_runs = config.baseline ? config.baseline->runs.size() : 0};
+  ApplyWaivers(config.waivers, report.alerts);
   for (const Judgement& judgement : judgements) {
+    std::ranges::copy(judgement.comparisons, std::back_inserter(report.comparisons));
     report.runs.push_back(judgement.run);
     for (const std::string& note : judgement.notes) {
       report.problems.push_back({Problem::Kind::kNote, judgement.run.name, std::nullopt, note});

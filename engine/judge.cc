@@ -32,6 +32,7 @@ Judgement Judge::SoFar() const {
   for (size_t i = 0; i < rules_.size(); ++i) {
     const RuleOutcome& outcome = result.rules.emplace_back(group_.OutcomeOf(i));
     result.run.judged = result.run.judged || outcome.status != RuleOutcome::Status::kNoData;
+    std::ranges::move(group_.ComparisonsOf(i), std::back_inserter(result.comparisons));
     if (const uint64_t late = group_.LateRowsOf(i); late > 0) {
       result.late_points += late;
       result.notes.push_back(fmt::format(

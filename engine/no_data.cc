@@ -76,6 +76,9 @@ std::string WhyNoData(const Rule& rule, const std::vector<Coverage>& coverage,
                       const std::vector<const Series*>& all_series) {
   const auto fullest = std::ranges::max_element(coverage, {}, &Coverage::evaluations);
   if (fullest == coverage.end()) return "";
+  if (rule.ReadsBaseline() && rule.cases.front().query.program.baseline() == nullptr) {
+    return "there is no baseline; give one with --baseline";
+  }
   if (std::ranges::all_of(coverage, &Coverage::switched_off_by)) {
     return "it does not apply to a run that logs " + coverage.front().switched_off_by->name;
   }
@@ -87,6 +90,7 @@ std::string WhyNoData(const Rule& rule, const std::vector<Coverage>& coverage,
                               /*suggest=*/rule.spec.required);
   }
 
+  if (rule.ReadsBaseline()) return "the run and the baseline share nothing that it can compare";
   const Case& source = rule.cases[static_cast<size_t>(fullest - coverage.begin())];
   if (ComparesPeers(source) && !HasPeers(source.query, all_series)) {
     return "it compares workers or devices, and only one logs these series";
@@ -104,6 +108,9 @@ std::string WhyNoData(const Rule& rule, const std::vector<Coverage>& coverage,
   if (fullest->warming_up) {
     return fmt::format("the data ({}) is too short for a warm-up of {}", points,
                        Lengths(source.after));
+  }
+  if (source.is_at_end && fullest->unknown_inputs.empty()) {
+    return fmt::format("its condition is unknown at the end of the data ({})", points);
   }
   // What is missing may have been optional, so it is told as a fact and not as the cause.
   // The names that a built-in gives to its inputs mean nothing to its users.

@@ -60,6 +60,25 @@ std::string EscapeBraces(std::string_view text) {
   return escaped;
 }
 
+void CompileEnding(const CaseSpec& spec, Compiler& compiler, Case& result) {
+  result.is_at_end = spec.at_end.has_value();
+  if (spec.worst) {
+    if (!spec.at_end) throw LanguageError(spec.worst->origin, 0, "'worst' needs 'at: end'");
+    const Syntax syntax = Parse(*spec.worst);
+    result.worst = compiler.Compile(syntax).Single().Number();
+  }
+  if (!spec.at_end && compiler.program().Has(Op::kComparison)) {
+    throw LanguageError(spec.when->origin, 0, "a comparison is known only when the run has ended",
+                        "add 'at: end'");
+  }
+  const bool takes_time = spec.until || spec.onset || !spec.hold.empty() || !spec.after.empty() ||
+                          !spec.resolve_after.empty();
+  if (spec.at_end && takes_time) {
+    throw LanguageError(spec.at_end->origin, 0, "a rule at the end is judged once",
+                        "leave out 'for', 'after', 'onset', 'until' and 'resolve_after'");
+  }
+}
+
 Case CompileCase(const RuleSpec& rule, const CaseSpec& spec, const SourceText& when_text) {
   Case result{.query = {spec.select, spec.joins, spec.prefer, spec.unless_run_has, spec.is_thinned},
               .blame = spec.blame,
@@ -89,6 +108,7 @@ Case CompileCase(const RuleSpec& rule, const CaseSpec& spec, const SourceText& w
   result.message = Message(
       spec.message.value_or(SourceText{"{name}: " + EscapeBraces(when_text.text)}), compiler);
   if (spec.advice) result.advice = Message(*spec.advice, compiler);
+  CompileEnding(spec, compiler, result);
   return result;
 }
 
@@ -109,6 +129,17 @@ void Query::DeclareNeeds(Series& series) const {
     series.needs_statistics = true;
     if (program.item_join() == static_cast<int>(i)) program.AddNeeds(series.needs_elements);
   }
+}
+
+bool Rule::ReadsBaseline() const {
+  return std::ranges::any_of(cases, [](const Case& one) {
+    return one.query.program.Has(Op::kBaseline) || one.query.program.Has(Op::kComparison);
+  });
+}
+
+void Rule::SetBaseline(const std::shared_ptr<const Baseline>& baseline) {
+  if (!ReadsBaseline()) return;
+  for (Case& one : cases) one.query.program.set_baseline(baseline);
 }
 
 Rule CompileRule(RuleSpec spec) {

@@ -50,6 +50,7 @@ void RuleGroup::Advance(bool at_end) {
   for (RuleState& state : rules_) {
     for (Trigger& trigger : state.triggers) {
       trigger.evaluation().Advance(at_end);
+      if (at_end) trigger.Finish(router_.series(), router_.sample_count());
       trigger.blame().Forget(trigger.evaluation());
     }
     if (state.transitions.empty()) continue;
@@ -93,6 +94,18 @@ uint64_t RuleGroup::LateRowsOf(size_t rule) const {
   uint64_t late = 0;
   for (const Trigger& trigger : rules_[rule].triggers) late += trigger.evaluation().late_rows();
   return late;
+}
+
+std::vector<Comparison> RuleGroup::ComparisonsOf(size_t rule) const {
+  std::vector<Comparison> comparisons;
+  for (const Trigger& trigger : rules_[rule].triggers) {
+    for (const Comparison& comparison : trigger.comparisons()) {
+      comparisons.push_back(comparison);
+      comparisons.back().run = run_;
+      comparisons.back().rule = rules_[rule].rule.spec.name;
+    }
+  }
+  return comparisons;
 }
 
 std::vector<Finding> RuleGroup::FindingsOf(size_t rule) const {

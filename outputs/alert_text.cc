@@ -162,6 +162,10 @@ std::string AlertAsText(const Alert& alert, std::span<const Alert* const> conseq
     add_line("resume", fmt::format("{} (step {}) is the newest checkpoint from before it began",
                                    Printable(checkpoint->path), checkpoint->step));
   }
+  if (alert.waiver) {
+    add_line("waived", terminal.Wrap("until " + alert.waiver->expires + ": " + alert.waiver->reason,
+                                     kIndent));
+  }
   add_line("try", terminal.Wrap(alert.advice, kIndent));
   return text;
 }

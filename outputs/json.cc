@@ -92,6 +92,24 @@ void WriteInputs(const Result& result, JsonWriter& json) {
   });
 }
 
+void WriteComparisons(const Report& report, JsonWriter& json) {
+  json.Key("baseline_runs").Count(report.baseline_runs);
+  WriteObjects("comparisons", report.comparisons, json, [&](const Comparison& one) {
+    json.Key("run").String(one.run);
+    json.Key("rule").String(one.rule);
+    WriteSeriesKeys(one.series, json);
+    json.Key("figure").String(one.figure);
+    json.Key("first_step").Step(one.first_step);
+    json.Key("last_step").Step(one.last_step);
+    json.Key("value").Number(one.value);
+    json.Key("baseline").Number(one.baseline);
+    json.Key("change").Number(one.change);
+    json.Key("low").Number(one.low);
+    json.Key("high").Number(one.high);
+    json.Key("offends").Boolean(one.offends);
+  });
+}
+
 }  // namespace
 
 void WriteSources(const std::vector<Source>& sources, JsonWriter& json) {
@@ -142,6 +160,11 @@ void WriteAlert(const Alert& alert, JsonWriter& json) {
     json.Key("advice").String(alert.advice);
     json.Key("context").Object([&] { WriteContext(alert.context, json); });
     json.Key("caused_by").StringOrNull(alert.caused_by);
+    if (!alert.waiver) return;
+    json.Key("waiver").Object([&] {
+      json.Key("reason").String(alert.waiver->reason);
+      json.Key("expires").String(alert.waiver->expires);
+    });
   });
 }
 
@@ -163,6 +186,7 @@ std::string ReportAsJson(const Report& report, std::string_view version) {
       json.Key("evaluations").Count(rule.evaluations);
       if (rule.status == RuleOutcome::Status::kNoData) json.Key("needs").StringOrNull(rule.needs);
     });
+    if (report.baseline_runs > 0) WriteComparisons(report, json);
     WriteProblems(report.problems, json);
   });
   return json.Take();

@@ -9,6 +9,7 @@
 #include "model/format.h"
 #include "model/text.h"
 #include "outputs/alert_text.h"
+#include "outputs/comparison_text.h"
 #include "outputs/provenance.h"
 #include "outputs/run_table.h"
 
@@ -78,6 +79,16 @@ std::string Alerts(const std::vector<Alert>& alerts, const Terminal& terminal) {
   return hidden == 0 ? text : text + "\n" + More(hidden, "resolved alert", terminal);
 }
 
+std::string Comparisons(const Report& report, const Terminal& terminal) {
+  constexpr size_t kMostRows = 16;
+  std::vector<std::vector<std::string>> rows = ComparisonRows(report);
+  if (rows.size() < 2) return "";
+  const size_t hidden = rows.size() - std::min(rows.size(), kMostRows);
+  rows.resize(rows.size() - hidden);
+  return "\n" + terminal.Paint(Ink::kBold, ComparisonHeading(report)) + "\n" +
+         Table(rows, terminal) + (hidden == 0 ? "" : More(hidden, "comparison", terminal));
+}
+
 std::string Problems(const std::vector<Problem>& problems, const Terminal& terminal) {
   if (problems.empty()) return "";
   std::vector<Problem> sorted = problems;
@@ -141,6 +152,10 @@ std::string Conclusion(const Report& report, const Terminal& terminal) {
     const std::string_view plural = severity == Severity::kWarning ? "" : NameOf(severity);
     if (count > 0) counts.push_back(FormatCount(count, NameOf(severity), plural));
   }
+  const auto is_waived = [](const Alert& alert) { return alert.waiver.has_value(); };
+  if (const auto waived = std::ranges::count_if(report.alerts, is_waived); waived > 0) {
+    counts.push_back(fmt::format("{} waived", waived));
+  }
   std::vector<std::string> passed;
   for (const RuleOutcome& rule : report.rules) {
     if (rule.status == RuleOutcome::Status::kPassed) passed.push_back(rule.name);
@@ -162,8 +177,9 @@ std::string Conclusion(const Report& report, const Terminal& terminal) {
 
 // What follows the alerts.
 std::string Rest(const Report& report, const Terminal& terminal) {
-  return Problems(report.problems, terminal) + RulesWithoutData(report.rules, terminal) +
-         RunTable(report, terminal) + "\n" + Conclusion(report, terminal);
+  return Comparisons(report, terminal) + Problems(report.problems, terminal) +
+         RulesWithoutData(report.rules, terminal) + RunTable(report, terminal) + "\n" +
+         Conclusion(report, terminal);
 }
 
 std::string StepRange(const SeriesSummary& summary) {

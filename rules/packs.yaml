@@ -10,6 +10,9 @@ default:
       load_balancing, host_memory_leak, gpu_memory_increase, batch_size, step_outlier,
       precision_overflow, dataloader, hang, stalled_training, max_initialization_time,
       tfprof/accelerator_utilization, tfprof/operation, tfprof/expensive_operation]
+regression:
+  1: [incomplete_run, loss_regression, metric_regression, throughput_regression, memory_regression,
+      operation_regression, similar_across_runs]
 llm:
   1: [attention_logit_growth, precision_underflow, router_collapse, suspected_corruption,
       weight_update_ratio]

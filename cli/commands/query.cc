@@ -1,3 +1,4 @@
+#include "cli/baseline/loading.h"
 #include "cli/commands/target.h"
 #include "engine/eval/router.h"
 #include "engine/no_data.h"
@@ -90,6 +91,9 @@ ExitCode RunQuery(const Invocation& invocation) {
   if (result.Single().term.type != Type::kCondition) result.Number();
 
   Target target(invocation, std::span(invocation.operands).first(invocation.operands.size() - 1));
+  if (query.program.Has(Op::kComparison)) syntax.Fail("a comparison needs a rule with 'at: end'");
+  if (query.program.Has(Op::kBaseline)) LoadBaseline(target.config(), Jobs(invocation));
+  query.program.set_baseline(target.config().baseline);
   Printer printer(query, result.term, invocation);
   for (const RunPlan& run : target.pipeline().found().runs)
     printer.PrintRun(run, target.pipeline());
@@ -118,6 +122,7 @@ Command QueryCommand() {
            {"device", "PATTERN", "Only this device", {}, true},
            {"mode", "MODE", "Only this mode", {ModeNames().begin() + 1, ModeNames().end()}, true},
            {"kind", "KIND", "Only this kind", {KindNames().begin(), KindNames().end()}, true},
+           BaselineOption(),
            {"format", "FORMAT", "How to print", {"table", "csv", "jsonl"}}}),
       RunQuery};
 }

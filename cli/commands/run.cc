@@ -1,3 +1,5 @@
+#include "cli/baseline/loading.h"
+#include "cli/commands/ci_reports.h"
 #include "cli/commands/sending.h"
 #include "cli/commands/target.h"
 #include "cli/config/embedded.h"
@@ -11,6 +13,7 @@ namespace {
 
 ExitCode Run(const Invocation& invocation) {
   Target target(invocation, invocation.operands);
+  LoadBaseline(target.config(), Jobs(invocation));
   if (invocation.Has("part")) return PrintPart(invocation, target);
   target.ShowProgress();
   Report report = invocation.Has("merge") ? MergeParts(invocation, target)
@@ -24,10 +27,12 @@ ExitCode Run(const Invocation& invocation) {
   } else if (report.sources.empty()) {
     console.err << ReportAsText(report, console.err_terminal);  // There is no result, only a cause.
   } else {
-    console.out << ReportAsText(report, console.out_terminal);
+    console.out << ForCiLog(invocation, ReportAsText(report, console.out_terminal));
   }
+  const bool is_written = WriteCiReports(invocation, report);
   DeliverAlerts(target.config(), report.alerts, console);
-  return ExitCodeOf(report.verdict);
+  const ExitCode code = ExitCodeOf(report.verdict);
+  return code == kExitPassed && !is_written ? kExitNotJudged : code;
 }
 
 }  // namespace
@@ -40,7 +45,8 @@ Command RunCommand() {
           "Judge what is there and print the alerts",
           "TARGET is a YAML config, or files and folders of data. With data and no config, the "
           "default rules run.",
-          WithPartOptions(WithTargetOptions({TextOrJsonOption(), PackOption(), FailOnOption()})),
+          WithPartOptions(WithTargetOptions(
+              WithCiOptions({TextOrJsonOption(), PackOption(), FailOnOption(), BaselineOption()}))),
           Run};
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cli/arguments.h"
+#include "cli/config/builtins.h"
 #include "cli/config/yaml_file.h"
 #include "model/text.h"
 #include "outputs/report_text.h"
@@ -63,6 +64,12 @@ SourceSpec NamedSource(const Invocation& invocation, const std::vector<SourceSpe
   return source;
 }
 
+std::vector<std::string> PacksOf(const Invocation& invocation) {
+  std::vector<std::string> packs = invocation.Values("pack");
+  if (invocation.Has("baseline")) packs.emplace_back(kRegressionPack);
+  return packs;
+}
+
 }  // namespace
 
 Config ConfigFor(const Invocation& invocation, std::span<const std::string> paths) {
@@ -88,6 +95,9 @@ Config ConfigFor(const Invocation& invocation, std::span<const std::string> path
   for (SourceSpec& source : config.sources) ApplySourceOptions(invocation, source);
   if (const std::string fail_on = invocation.Value("fail-on"); !fail_on.empty()) {
     config.fail_on = ParseFailOn({fail_on});
+  }
+  if (const std::vector<std::string> given = invocation.Values("baseline"); !given.empty()) {
+    config.baseline_paths.assign(given.begin(), given.end());
   }
   return config;
 }
@@ -116,6 +126,10 @@ Option FailOnOption() {
           {"info", "warning", "critical", "never"}};
 }
 
+Option BaselineOption() {
+  return {"baseline", "PATH", "Also judge against known-good runs, or a file of them", {}, true};
+}
+
 ExitCode ExitCodeOf(Verdict verdict) {
   if (verdict == Verdict::kFailed) return kExitAlert;
   return verdict == Verdict::kPassed ? kExitPassed : kExitNotJudged;
@@ -136,7 +150,7 @@ std::vector<Option> WithTargetOptions(std::vector<Option> own) {
 }
 
 Config LoadConfigAndWarn(const std::string& path, const Invocation& invocation) {
-  Config config = LoadConfig(path, invocation.origins, invocation.Values("pack"));
+  Config config = LoadConfig(path, invocation.origins, PacksOf(invocation));
   for (const LanguageError& warning : config.warnings) {
     invocation.console.err << invocation.origins.Describe(warning, "warning") << "\n";
   }
@@ -145,7 +159,7 @@ Config LoadConfigAndWarn(const std::string& path, const Invocation& invocation) 
 
 Config ChosenConfig(const Invocation& invocation) {
   const std::string path = invocation.Value("config");
-  return path.empty() ? DefaultConfig(invocation.origins, invocation.Values("pack"))
+  return path.empty() ? DefaultConfig(invocation.origins, PacksOf(invocation))
                       : LoadConfigAndWarn(path, invocation);
 }
 

@@ -17,6 +17,7 @@ Option TextOrJsonOption();
 Option ConfigOption();
 Option PackOption();
 Option FailOnOption();
+Option BaselineOption();
 ExitCode ExitCodeOf(Verdict verdict);
 
 // The config of --config, or the default one.

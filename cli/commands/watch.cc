@@ -1,4 +1,5 @@
 #include "cli/arguments.h"
+#include "cli/baseline/loading.h"
 #include "cli/commands/target.h"
 #include "cli/watch/sidecar.h"
 #include "engine/language/parser.h"
@@ -17,6 +18,7 @@ std::shared_ptr<const Config> LoadWatchedConfig(const Invocation& invocation) {
     FailUsage("watch cannot follow a pipe, since it could not read it again",
               "write it to a file and watch that: python train.py 2>&1 | tee train.log");
   }
+  LoadBaseline(*config, Jobs(invocation));
   return config;
 }
 
@@ -78,7 +80,8 @@ Command WatchCommand() {
                {"dry-run", "", "Only say what the actions would do"},
                {"poll", "", "Only poll, and use none of the kernel's inotify watches"},
                PackOption(),
-               FailOnOption()}),
+               FailOnOption(),
+               BaselineOption()}),
           Watch};
 }
 

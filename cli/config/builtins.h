@@ -15,6 +15,9 @@ namespace trainrules {
 // The one rule that readers raise and no condition does.
 inline constexpr std::string_view kDamagedInput = "damaged_input";
 
+// It is on whenever there is a baseline.
+inline constexpr std::string_view kRegressionPack = "regression";
+
 struct Pack {
   std::string name;
   // The rules of version 1, 2 and so on. A released version never changes.

@@ -5,6 +5,7 @@
 #include "cli/config/builtins.h"
 #include "cli/config/delivery.h"
 #include "cli/config/rule_set.h"
+#include "cli/config/waivers.h"
 #include "cli/config/yaml_file.h"
 #include "readers/console/console_format.h"
 
@@ -55,7 +56,7 @@ Config ParseConfig(const fs::path& path, std::string_view text, Origins& origins
                    const std::vector<std::string>& more_packs) {
   const Yaml yaml = ParseYaml(path, text, origins);
   yaml.AllowKeys({"version", "description", "sources", "packs", "collections", "rules", "fail_on",
-                  "job", "outputs", "actions"});
+                  "job", "outputs", "actions", "baseline", "waivers"});
   Config config = ReadConfig(yaml, path.parent_path(), origins, more_packs);
   config.delivery = ReadDelivery(yaml, config, path.parent_path());
   return config;
@@ -77,8 +78,17 @@ Config ReadConfig(const Yaml& yaml, const fs::path& folder, Origins& origins,
   for (const std::string& pack : more_packs) {
     rules.AddPack(origins.Add(origins.AddFile("--pack", pack), 0, pack), "");
   }
+  if (const Yaml* baseline = yaml.Find("baseline")) {
+    if (baseline->Items().empty()) baseline->Fail("'baseline' needs a file, or folders of runs");
+    for (const Yaml& path : baseline->Items()) {
+      path.Scalar();
+      config.baseline_paths.push_back(ReadSource(path, folder).path);
+    }
+    rules.AddPack({std::string(kRegressionPack)}, folder);
+  }
   rules.AddOwn(yaml);
   rules.Compile();
+  if (const Yaml* waivers = yaml.Find("waivers")) ReadWaivers(*waivers, config);
   return config;
 }
 

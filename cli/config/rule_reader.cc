@@ -23,7 +23,8 @@ Keys With(Keys keys, const Keys& more) {
 }
 
 Keys CaseKeys() {
-  return With({"when", "until", "let", "with", "prefer", "onset", "show", "blame"}, PolicyKeys());
+  return With({"when", "until", "let", "with", "prefer", "onset", "show", "blame", "at", "worst"},
+              PolicyKeys());
 }
 
 // What describes a rule as a whole.
@@ -155,6 +156,11 @@ void RuleReader::ReadCase(const Yaml& yaml, CaseSpec& spec) {
     if (key == "thin") spec.is_thinned = entry.Boolean();
     if (key == "until") spec.until = entry.Scalar();
     if (key == "onset") spec.onset = entry.Scalar();
+    if (key == "at") {
+      if (entry.Text() != "end") entry.Fail("'at' can only be 'end'");
+      spec.at_end = entry.Scalar();
+    }
+    if (key == "worst") spec.worst = entry.Scalar();
     if (key == "show") spec.show = entry.Scalar();
     if (key == "message") spec.message = entry.Scalar();
     if (key == "advice") spec.advice = entry.Scalar();

@@ -42,6 +42,11 @@ void RuleSet::AddPack(const SourceText& name, const fs::path& folder) {
     AddPackFile(name, (folder / name.text).lexically_normal());
     return;
   }
+  // Naming a pack again must not undo the version that it was pinned to.
+  if (!added_packs_.insert(name.text.substr(0, name.text.find('@'))).second &&
+      name.text.find('@') == std::string::npos) {
+    return;
+  }
   for (const std::string& rule : RulesOfPack(name, packs_)) AddBuiltin(rule);
 }
 

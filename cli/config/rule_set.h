@@ -40,6 +40,7 @@ class RuleSet {
   std::vector<RuleSpec> specs_;
   std::map<std::string, RuleSpec> of_pack_files_;  // As they set them, switched on or not.
   std::set<std::string> switched_off_;
+  std::set<std::string> added_packs_;
   int pack_files_ = 0;
 };
 

@@ -8,6 +8,7 @@
 #include "cli/config/yaml_file.h"
 #include "cli/rule_tests/expectation.h"
 #include "cli/rule_tests/made_series.h"
+#include "engine/baseline/builder.h"
 
 namespace trainrules {
 namespace {
@@ -84,7 +85,9 @@ void CheckSize(const Yaml& test, const StepRanges& ranges, const std::vector<Mad
   }
 }
 
-Judgement JudgeTest(const Yaml& test, const std::vector<Rule>& rules, const NameTable& names) {
+// Gives `sink` the run that `test` describes. Each `attempt` has other random numbers.
+void MakeRun(const Yaml& test, int64_t attempt, SeriesTable& table,
+             const std::function<void(std::span<const Sample>)>& sink) {
   const auto whole = [&](std::string_view key) {
     return test.Find(key) == nullptr ? 1 : ReadWhole(*test.Find(key), 1, kMostSteps);
   };
@@ -94,24 +97,47 @@ Judgement JudgeTest(const Yaml& test, const std::vector<Rule>& rules, const Name
   const StepRanges ranges = ReadSteps(test, series);
   CheckSize(test, ranges, series);
 
+  Batch batch;
+  const auto pace = static_cast<double>(whole("seconds_per_step"));
+  TestStep at{.attempt = attempt, .time = kStartTime};
+  for (const auto& [from, to] : ranges) {
+    for (at.step = from; at.step < to; ++at.step, at.time += pace) {
+      for (MadeSeries& one : series) one.AddSamples(at, table, batch);
+      if (batch.samples.size() < Router::kSliceSamples) continue;
+      sink(batch.samples);
+      batch.Clear();
+    }
+    ++at.attempt;
+  }
+  sink(batch.samples);
+}
+
+std::shared_ptr<const Baseline> MakeBaseline(const Yaml& yaml, const NameTable& names) {
+  constexpr int64_t kMostRuns = 100;
+  yaml.AllowKeys({"runs", "steps", "every", "seconds_per_step", "series"});
+  const int64_t runs =
+      yaml.Find("runs") == nullptr ? 1 : ReadWhole(*yaml.Find("runs"), 1, kMostRuns);
+  auto baseline = std::make_shared<Baseline>();
+  for (int64_t run = 1; run <= runs; ++run) {
+    SeriesTable table([&](Series& one) { names.Place(one); });
+    RunRecord record(std::to_string(run), RunRecord::kMostExactPoints);
+    MakeRun(yaml, run, table, [&](std::span<const Sample> samples) { record.Feed(samples); });
+    record.AddTo(*baseline);
+  }
+  return baseline;
+}
+
+Judgement JudgeTest(const Yaml& test, std::vector<Rule> rules, const NameTable& names) {
+  if (const Yaml* yaml = test.Find("baseline")) {
+    const std::shared_ptr<const Baseline> baseline = MakeBaseline(*yaml, names);
+    for (Rule& rule : rules) rule.SetBaseline(baseline);
+  }
   SeriesTable table([&](Series& one) {
     names.Place(one);
     DeclareNeeds(rules, one);
   });
   Judge judge(rules, ".");
-  Batch batch;
-  const auto pace = static_cast<double>(whole("seconds_per_step"));
-  TestStep at{.time = kStartTime};
-  for (const auto& [from, to] : ranges) {
-    for (at.step = from; at.step < to; ++at.step, at.time += pace) {
-      for (MadeSeries& one : series) one.AddSamples(at, table, batch);
-      if (batch.samples.size() < Router::kSliceSamples) continue;
-      judge.Feed(batch.samples);
-      batch.Clear();
-    }
-    ++at.attempt;
-  }
-  judge.Feed(batch.samples);
+  MakeRun(test, 0, table, [&](std::span<const Sample> samples) { judge.Feed(samples); });
   return judge.Finish();
 }
 
@@ -126,8 +152,8 @@ std::vector<TestResult> RunTestFile(const fs::path& path, Origins& origins) {
   const Config config = ConfigOf(file, path.parent_path(), origins);
   std::vector<TestResult> results;
   for (const Yaml& test : tests.Items()) {
-    test.AllowKeys(
-        {"name", "rule", "params", "steps", "every", "seconds_per_step", "series", "expect"});
+    test.AllowKeys({"name", "rule", "params", "steps", "every", "seconds_per_step", "series",
+                    "baseline", "expect"});
     const std::string& name = test.Require("name").Text();
     const std::vector<Rule> rules = RulesUnderTest(file, test, config, origins);
     std::vector<std::string> names;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/config/waivers.h"
 #include "cli/judging.h"
 #include "cli/repeated_alerts.h"
 #include "cli/rollback.h"
@@ -202,6 +203,7 @@ void Watcher::Publish(double now) {
     }
     alerts_.push_back(std::move(alert));
   }
+  ApplyWaivers(context_.config->waivers, alerts_);
   const bool is_whole = std::ranges::none_of(
       active_, [](const WatchedRun* run) { return run->is_replaying() || !run->is_awake(); });
   // A file that is being rewritten lacks its alerts for a moment.
@@ -239,8 +241,7 @@ void Watcher::Close() {
 
 bool Watcher::HasFailed() const {
   const FailOn& fail_on = context_.config->fail_on;
-  return std::ranges::any_of(alerts_,
-                             [&](const Alert& one) { return fail_on && one.severity >= *fail_on; });
+  return std::ranges::any_of(alerts_, [&](const Alert& one) { return one.Fails(fail_on); });
 }
 
 WatchStatus Watcher::Status() {

@@ -45,7 +45,7 @@ class Ending {
   std::vector<NodeId> inputs_;      // What the machine works out.
   std::vector<NodeId> compared_;    // The fields of comparisons.
   std::vector<NodeId> operations_;  // What follows from those two, in order.
-  std::vector<bool> has_interval_;  // By comparison: whether its interval is read.
+  std::vector<bool> is_read_;       // By comparison. The cases of a rule share their definitions.
   std::vector<Member> members_;
   uint64_t block_ = 0;
 };

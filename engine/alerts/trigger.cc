@@ -19,6 +19,7 @@ bool AllCovered(const std::vector<Span>& spans, const Stretch& stretch, const Sa
 
 std::vector<NodeId> OutputsOf(const Case& source) {
   std::vector<NodeId> outputs = {source.when, source.until, source.onset, source.show};
+  if (source.worst != kNoNode) outputs.push_back(source.worst);
   std::ranges::copy(source.message.Inputs(), std::back_inserter(outputs));
   std::ranges::copy(source.advice.Inputs(), std::back_inserter(outputs));
   return outputs;
@@ -62,6 +63,7 @@ Trigger::Trigger(const Case& source, std::vector<Transition>& transitions)
   for (const NodeId id : program.Closure({source.when, source.show})) {
     if (program.ItemScopes(id) == 0 && !IsElementwise(program[id].op)) leaves_.push_back(id);
   }
+  if (source.is_at_end) ending_ = std::make_unique<Ending>(source, OutputsOf(source));
 }
 
 Trigger::~Trigger() = default;
@@ -75,6 +77,7 @@ void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
   states_.resize(evaluation_.member_count());
   coverage_.evaluations += rows.size();
   if (!coverage_.decided) NoteKnownInputs(rows.size(), machine);
+  if (ending_) return AwaitEnd(rows, machine);
   const double* when = machine.Column(case_.when);
   const double* onset = machine.Column(case_.onset);
   const double* show = machine.Column(case_.show);
@@ -116,6 +119,48 @@ void Trigger::OnBlock(std::span<const Row> rows, Machine& machine) {
     }
   }
   if (tracer_ != nullptr) TraceBlock(rows, show);
+}
+
+void Trigger::AwaitEnd(std::span<const Row> rows, Machine& machine) {
+  ending_->Take(rows, machine);
+  const double* show = machine.Column(case_.show);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const Sample& sample = rows[i].sample;
+    State& state = states_[rows[i].member];
+    if (rows[i].rewinds) Rewind(state, rows[i]);
+    state.age.Extend(sample);
+    state.history.push_back({sample.step, sample.time, show[i]});
+  }
+  if (tracer_ != nullptr) TraceBlock(rows, show);
+}
+
+void Trigger::Finish(const std::vector<const Series*>& all_series, uint64_t last_sequence) {
+  if (!ending_) return;
+  std::vector<Ending::Result> results = ending_->Finish(evaluation_, all_series);
+  if (case_.worst != kNoNode) {
+    std::ranges::stable_sort(results, std::greater<>(), [&](const Ending::Result& result) {
+      return std::isnan(result.values[case_.worst]) ? -kInfinity : result.values[case_.worst];
+    });
+  }
+  for (Ending::Result& result : results) {
+    const double when = result.values[case_.when];
+    coverage_.decided = coverage_.decided || when == 0;
+    Row& row = result.row;
+    Stretch stretch{1, row.sample.step, row.sample.time};
+    for (Comparison& comparison : result.comparisons) {
+      comparison.offends = when == 1;
+      if (comparison.first_step < stretch.step) stretch = {1, comparison.first_step};
+      comparisons_.push_back(std::move(comparison));
+    }
+    if (when != 1) continue;
+    if (result.is_missing) {
+      row.member = static_cast<uint32_t>(states_.size());
+      states_.emplace_back();
+    }
+    row.sequence = row.decided = last_sequence;
+    states_[row.member].holding = stretch;
+    Fire(states_[row.member], row, [&](NodeId node) { return result.values[node]; });
+  }
 }
 
 void Trigger::TraceBlock(std::span<const Row> rows, const double* show) {

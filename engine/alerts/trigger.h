@@ -67,6 +67,7 @@ class Trigger {
   struct State;
 
   void OnBlock(std::span<const Row> rows, Machine& machine);
+  void AwaitEnd(std::span<const Row> rows, Machine& machine);
   void TraceBlock(std::span<const Row> rows, const double* show);
   void Rewind(State& state, const Row& row);
   void Fire(State& state, const Row& row, const std::function<double(NodeId)>& value_of);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/baseline/fields.h"
 #include "engine/language/operations.h"
 
 namespace trainrules {
@@ -71,6 +72,8 @@ uint32_t Machine::AddMember(const Series& series) {
     if (node.op == Op::kFact)
       step.facts.push_back(program_.fact(node.index).Matches(series) ? 1 : 0);
   }
+  const Baseline* baseline = program_.baseline();
+  counterparts_.push_back(baseline == nullptr ? nullptr : baseline->Find(series));
   return members_++;
 }
 
@@ -164,6 +167,14 @@ void Machine::LoadField(const Node& node, double* output) const {
       return load([](const Sample& sample) {
         return sample.step == kNoStep ? kUnknown : static_cast<double>(sample.step);
       });
+    case Op::kComparison:  // Known only at the end. See Ending.
+      return load([](const Sample& /*sample*/) { return kUnknown; });
+    case Op::kBaseline:
+      for (const Row& row : rows_) {
+        *output++ = ValueOf(static_cast<BaselineField>(node.index), counterparts_[row.member],
+                            row.sample.step);
+      }
+      return;
     case Op::kDigest:
       return load(DigestOf);
     case Op::kStatistic:

@@ -60,7 +60,7 @@ class Machine {
   std::vector<double> registers_;
   size_t capacity_ = 0;
   uint32_t members_ = 0;
-  std::vector<const BaselineSeries*> counterparts_;  // By member, if there is a baseline.
+  std::vector<const BaselineSeries*> counterparts_;  // By member. Null where there is none.
 
   uint64_t block_ = 0;
   std::span<const Row> rows_;

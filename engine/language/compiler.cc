@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/language/baseline_terms.h"
 #include "engine/language/functions.h"
 #include "engine/language/operators.h"
 #include "model/text.h"
@@ -170,7 +171,7 @@ Term Compiler::CompileName(const Syntax& syntax) {
   }
   if (name == "inf") return {Type::kNumber, program_.AddConstant(kInfinity)};
   if (name == "so_far") return {.type = Type::kSpan, .reach = Reach::kSoFar};
-  if (std::ranges::find(joins_, name) != joins_.end()) {
+  if (name == kBaselineWord || std::ranges::find(joins_, name) != joins_.end()) {
     syntax.Fail("'" + name + "' is a series", "say what of it, as in " + name + ".value");
   }
 
@@ -188,6 +189,12 @@ Term Compiler::CompileName(const Syntax& syntax) {
 Term Compiler::CompileMember(const Syntax& syntax) {
   const Syntax& owner = syntax.children[0];
   const auto join = std::ranges::find(joins_, owner.text);
+  if (const auto named = definitions_.find(owner.text); named != definitions_.end()) {
+    const Term term = Resolve(named->second, owner);
+    if (term.type == Type::kComparison) return CompileComparisonField(term, syntax, program_);
+  } else if (join == joins_.end() && owner.text == kBaselineWord) {
+    return CompileBaselineField(syntax, program_);
+  }
   if (join == joins_.end()) {
     owner.Fail("'" + owner.text + "' is not a series of this rule",
                joins_.empty() ? "name other series under 'with'" : Suggest(owner.text, joins_));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/language/aggregates.h"
+#include "engine/language/baseline_terms.h"
 #include "model/text.h"
 
 namespace trainrules {
@@ -165,6 +166,10 @@ Term Aggregated(const Function& function, const Call& call, Program& program) {
   return {function.gives, AddAggregate(kind, values, call, program)};
 }
 
+Term Compare(const Function& /*function*/, const Call& call, Program& program) {
+  return CompileComparison(call, program);
+}
+
 constexpr Function Unary(std::string_view name, Op op, Type gives = Type::kNumber) {
   return {name, "x", Elementwise, 1, 1, op, {}, Type::kNumber, gives};
 }
@@ -205,6 +210,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"zscore", "x, window", ZScore, 2, 2},
     {"unit_mean", "axis", OfUnits, 0, 1},
     {"unit_share", "low, high, axis", OfUnits, 2, 3},
+    {"compare", "\"mean\", from, to, confidence, assumed_spread", Compare, 1, 5},
     {"ema", "x, weight", Ema, 2, 2},
     {"streak", "condition", Elementwise, 1, 1, Op::kStreak, {}, Type::kCondition},
     {"steps_since", "condition", Elementwise, 1, 1, Op::kStepsSince, {}, Type::kCondition},

@@ -70,7 +70,9 @@ Message::Message(const SourceText& source, Compiler& compiler) {
     const Syntax syntax = Parse(source, at + 1, end);
     Part part{std::exchange(tail_, ""), compiler.Compile(syntax).Single().term};
     if (end != close) part.format = text.substr(end + 1, close - end - 1);
-    if (part.term.type == Type::kList) syntax.Fail("a list cannot be shown in a message");
+    if (part.term.type == Type::kList || part.term.type == Type::kComparison) {
+      syntax.Fail(fmt::format("{} cannot be shown in a message", NameOf(part.term.type)));
+    }
     if (!part.format.empty() && (part.term.type != Type::kNumber || !IsNumberFormat(part.format))) {
       throw LanguageError(
           source.origin, end + 1,

@@ -51,6 +51,8 @@ NodeId Operand::Of(Type type) const {
   std::string hint;
   if (term.type == Type::kNumber && type == Type::kCondition) {
     hint = "compare it with something, as in 'value > 10'";
+  } else if (term.type == Type::kComparison) {
+    hint = "name it under 'let', and read its .change, .low or .high";
   } else if (term.type == Type::kCondition && type == Type::kNumber) {
     hint = "use share(condition, 100), or if(condition, 1, 0)";
   }

@@ -103,6 +103,7 @@ Dispatcher::~Dispatcher() {
 }
 
 bool Dispatcher::Publish(const AlertChange& change) {
+  if (change.alert.waiver) return true;
   const std::lock_guard lock(parts_->mutex);
   const bool is_new =
       parts_->outbox.Publish(change, parts_->config.job.value, parts_->config.outputs);

@@ -36,7 +36,7 @@ class Dispatcher {
   // Waits for neither a receiver nor the disk. Returns false if this id and state were published
   // before, by this process or an earlier one. A repeat sends nothing again, but with `may_act` it
   // starts the actions that have not run. Resolving an unknown alert fires it first. Publish a
-  // cause before its consequences.
+  // cause before its consequences. An alert that is waived goes nowhere.
   bool Publish(const AlertChange& change);
 
   // Resolves the alerts that an earlier process left firing and this one has not published, such

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "cli/config/config.h"
+
+namespace trainrules {
+
+// Adds a config's `waivers`, and a warning of each that has expired. Call it once the rules are
+// known. Throws LanguageError.
+void ReadWaivers(const Yaml& yaml, Config& config);
+
+// Gives each alert the first waiver that fits it and holds today.
+void ApplyWaivers(std::span<const Waiver> waivers, std::span<Alert> alerts);
+
+}  // namespace trainrules
