@@ -15,6 +15,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -58,7 +59,8 @@ function(trainrules_layer folder)
   list(TRANSFORM layer_USES PREPEND trainrules_)
   add_library(trainrules_${folder} STATIC ${sources})
   target_link_libraries(trainrules_${folder}
-    PUBLIC trainrules_options fmt::fmt ${layer_USES} PRIVATE ${layer_LIBRARIES})
+    PUBLIC $<BUILD_INTERFACE:trainrules_options> fmt::fmt ${layer_USES}
+    PRIVATE ${layer_LIBRARIES})
   target_precompile_headers(trainrules_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
 endfunction()
 
@@ -81,13 +83,15 @@ target_include_directories(trainrules_cli SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR
 
 include(cmake/embed.cmake)
 trainrules_embed(trainrules_cli ${PROJECT_SOURCE_DIR}/rules)
+include(cmake/schema.cmake)
 
 add_executable(rules cli/main.cc)
 target_link_libraries(rules PRIVATE trainrules_cli)
-install(TARGETS rules)
 
 if(TRAINRULES_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
+
+include(cmake/install.cmake)

@@ -9,13 +9,14 @@
 #include "model/text.h"
 
 namespace trainrules {
-namespace {
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),  WatchCommand(),  BaselineCommand(), InspectCommand(),
-          DumpCommand(), QueryCommand(),  ProfileCommand(),  CheckCommand(),
-          TestCommand(), ImportCommand(), ListCommand(),     ExplainCommand()};
+  return {RunCommand(),   WatchCommand(),    BaselineCommand(), InspectCommand(), DumpCommand(),
+          QueryCommand(), ProfileCommand(),  CheckCommand(),    TestCommand(),    ImportCommand(),
+          InitCommand(),  GenerateCommand(), ListCommand(),     ExplainCommand()};
 }
+
+namespace {
 
 std::string Overview(const std::vector<Command>& commands) {
   std::string help =

@@ -13,8 +13,6 @@ namespace {
 
 namespace po = boost::program_options;
 
-std::string LongName(const Option& option) { return option.name.substr(0, option.name.find(',')); }
-
 std::vector<po::option> Split(const Command& command, std::span<const std::string> words) {
   po::options_description known;
   known.add_options()("help,h", "");
@@ -55,6 +53,13 @@ void CheckValues(const Option& option, const std::vector<std::string>& values) {
 
 }  // namespace
 
+std::string LongName(const Option& option) { return option.name.substr(0, option.name.find(',')); }
+
+std::string ShortName(const Option& option) {
+  const size_t comma = option.name.find(',');
+  return comma == std::string::npos ? "" : option.name.substr(comma + 1);
+}
+
 void FailUsage(const std::string& message, const std::string& hint) {
   throw UsageError("rules: error: " + Printable(message) +
                    (hint.empty() ? "" : "\n  " + Printable(hint)));
@@ -90,9 +95,7 @@ std::string HelpFor(const Command& command, const Terminal& terminal) {
       fmt::format("Usage: rules {} [OPTION]... {}\n\n{}\n\nOptions:\n", command.name,
                   command.operands, terminal.Wrap(command.summary + ". " + command.details, 0));
   for (const Option& option : command.options) {
-    const size_t comma = option.name.find(',');
-    const std::string short_form =
-        comma == std::string::npos ? "" : "-" + option.name.substr(comma + 1) + ", ";
+    const std::string short_form = ShortName(option).empty() ? "" : "-" + ShortName(option) + ", ";
     const std::string form =
         fmt::format("  {}--{} {}", short_form, LongName(option), option.value_name);
     const std::string choices = option.choices.empty() ? "" : ": " + Join(option.choices, ", ");

@@ -7,6 +7,10 @@
 
 namespace trainrules {
 
+// Without dashes. An option with no short form gives "".
+std::string LongName(const Option& option);
+std::string ShortName(const Option& option);
+
 // Fills the operands and options from the words after the command's name. Returns false if they
 // ask for help. Throws UsageError.
 bool ParseArguments(const Command& command, std::span<const std::string> words,

@@ -1,27 +1,13 @@
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <fstream>
-#include <system_error>
-
 #include "cli/arguments.h"
+#include "cli/commands/new_file.h"
 #include "cli/sagemaker/job_importer.h"
 #include "cli/sagemaker/json_file.h"
 #include "model/format.h"
 
 namespace trainrules {
 namespace {
-
-void WriteNewFile(const std::string& path, const std::string& text) {
-  // It may be an earlier import that has been edited since.
-  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
-    FailUsage("'" + path + "' exists already", "remove it, or choose another name");
-  }
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << text).flush()) {
-    FailUsage("cannot write '" + path + "': " + std::generic_category().message(errno));
-  }
-}
 
 ExitCode Import(const Invocation& invocation) {
   const std::string& service = invocation.operands[0];
