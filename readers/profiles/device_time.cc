@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/device_work.h"
 #include "model/text.h"
 #include "readers/io/storage.h"
 #include "readers/profiles/culprits.h"
@@ -11,12 +12,6 @@ namespace trainrules::profiles {
 namespace {
 
 using Work = std::ranges::subrange<std::deque<DeviceInterval>::iterator>;
-
-constexpr Nanos kShortKernel = 10'000;
-
-bool IsKernel(const Interval& interval) {
-  return interval.activity == Activity::kKernel || interval.activity == Activity::kCollective;
-}
 
 // Sorts the work by device and then by `time`, and returns each device's part, by name.
 template <typename Time>
@@ -36,42 +31,11 @@ std::vector<Work> SplitByDevice(Timeline& timeline, Time time) {
   return parts;
 }
 
-double MedianUs(std::vector<Nanos>& lengths) {
-  if (lengths.empty()) return kUnknown;
-  const auto middle = lengths.begin() + static_cast<ptrdiff_t>(lengths.size() / 2);
-  std::nth_element(lengths.begin(), middle, lengths.end());
-  const Nanos below =
-      lengths.size() % 2 == 1 ? *middle : *std::max_element(lengths.begin(), middle);
-  return Microseconds(*middle + below) / 2;
-}
-
-// `work` is in the order of its starts. Streams overlap, so every figure comes from a union.
+// `work` is in the order of its starts.
 Figures Measure(const Work& work) {
-  UnionLength compute;
-  UnionLength collectives;
-  UnionLength kernels;
-  UnionLength with_input;
-  UnionLength all;
-  std::vector<Nanos> lengths;
-  for (const Interval& interval : work) {
-    all.Add(interval);
-    if (IsKernel(interval) || interval.activity == Activity::kCopyToDevice)
-      with_input.Add(interval);
-    if (!IsKernel(interval)) continue;
-    kernels.Add(interval);
-    (interval.activity == Activity::kKernel ? compute : collectives).Add(interval);
-    lengths.push_back(interval.length());
-  }
-  Figures figures;
-  figures[Figure::kBusy] = Microseconds(all.length());
-  figures[Figure::kCompute] = Microseconds(compute.length());
-  figures[Figure::kCommunication] = Microseconds(collectives.length());
-  figures[Figure::kExposedCommunication] = Microseconds(kernels.length() - compute.length());
-  figures[Figure::kCopy] = Microseconds(all.length() - kernels.length());
-  figures[Figure::kCopyToDevice] = Microseconds(with_input.length() - kernels.length());
-  figures[Figure::kKernelCount] = static_cast<double>(lengths.size());
-  figures[Figure::kKernelMedian] = MedianUs(lengths);
-  return figures;
+  WorkMeter meter;
+  for (const Interval& interval : work) meter.Add(interval);
+  return meter.Read();
 }
 
 Nanos LastEnd(const Work& work, Nanos at_least) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/device_work.h"
 #include "model/format.h"
 #include "readers/io/storage.h"
 
@@ -75,8 +76,7 @@ void Timeline::AddFloatOps(std::string_view name, double count) {
 }
 
 Activity KernelActivity(std::string_view name) {
-  constexpr std::array<std::string_view, 4> kLibraries = {"nccl", "rccl", "NCCL", "RCCL"};
-  return ContainsAny(name, kLibraries) ? Activity::kCollective : Activity::kKernel;
+  return IsCollective(name) ? Activity::kCollective : Activity::kKernel;
 }
 
 Activity CopyActivity(std::string_view name) {
