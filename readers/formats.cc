@@ -1,5 +1,6 @@
 #include "readers/checkpoints/checkpoint_format.h"
 #include "readers/console/console_format.h"
+#include "readers/cupti/log_format.h"
 #include "readers/format.h"
 #include "readers/gpu/dcgm_text.h"
 #include "readers/gpu/smi_csv.h"
@@ -35,6 +36,7 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   formats.push_back(MakeMlflowSqliteFormat());
   formats.push_back(MakeWandbFormat());
   formats.push_back(MakeTensorFlowProfileFormat());
+  formats.push_back(MakeCuptiFormat());
   formats.push_back(MakeKinetoFormat());
   formats.push_back(MakeTfprofFormat());
   formats.push_back(MakeSageMakerSystemFormat());
