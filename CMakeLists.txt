@@ -88,6 +88,8 @@ include(cmake/schema.cmake)
 add_executable(rules cli/main.cc)
 target_link_libraries(rules PRIVATE trainrules_cli)
 
+add_subdirectory(collectors/cupti)
+
 if(TRAINRULES_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -27,3 +27,4 @@ target_link_libraries(trainrules_tests
           PkgConfig::sqlite)
 add_dependencies(trainrules_tests rules)
 add_test(NAME trainrules COMMAND trainrules_tests)
+add_subdirectory(collectors/cupti)
