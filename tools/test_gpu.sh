@@ -2,6 +2,7 @@
 # Builds the CUPTI library and examples/cuda, and checks the library on a GPU. It needs only the
 # CUDA toolkit, its host compiler and CMake, and installs nothing. The logs stay in build-gpu/logs.
 set -euo pipefail
+shopt -s inherit_errexit
 cd "$(dirname "$0")/.."
 export LC_ALL=C
 
@@ -74,7 +75,6 @@ compare saturated 199 0.9 1
 TRAINRULES_CUPTI_WINDOW=0.2 traced in-windows 0.25 saturated 400
 compare in-windows 10 0.9 1
 
-shopt -s inherit_errexit
 times=$(time_both saturated 200)
 awk '{
   share = $2 / $1 - 1

@@ -1,6 +1,7 @@
 #include "collectors/cupti/client.h"
 
 #include <cupti_driver_cbid.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -18,6 +19,8 @@ constexpr auto kBufferForEachThread = static_cast<CUpti_ActivityAttribute>(9);
 
 // The buffer callbacks have no argument to carry it.
 std::atomic<Inbox*> the_inbox = nullptr;
+// CUPTI may call back in a forked child, where the inbox's locks can be held for ever.
+std::atomic<pid_t> inbox_process = 0;
 thread_local CallNumber last_call = kNoCall;
 
 void CUPTIAPI OnCall(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId /*id*/,
@@ -28,7 +31,7 @@ void CUPTIAPI OnCall(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Callback
 
 void CUPTIAPI OnBufferWanted(uint8_t** buffer, size_t* bytes, size_t* most_records) {
   try {
-    *buffer = the_inbox.load()->Lend();
+    *buffer = getpid() == inbox_process ? the_inbox.load()->Lend() : nullptr;
   } catch (...) {
     *buffer = nullptr;
   }
@@ -39,7 +42,7 @@ void CUPTIAPI OnBufferWanted(uint8_t** buffer, size_t* bytes, size_t* most_recor
 void CUPTIAPI OnBufferDone(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer,
                            size_t /*bytes*/, size_t valid_bytes) {
   try {
-    the_inbox.load()->TakeBack(buffer, valid_bytes);
+    if (getpid() == inbox_process) the_inbox.load()->TakeBack(buffer, valid_bytes);
   } catch (...) {
     // An exception would end the trainer. The buffer stays lent, so no step is taken for whole.
   }
@@ -62,6 +65,7 @@ Client::Client(const std::string& library) : api_(Api::Load(library)) {
       api_.set_attribute(kBufferForEachThread, &bytes, &yes) == CUPTI_SUCCESS;
 
   the_inbox = &inbox_;
+  inbox_process = getpid();
   if (const CUptiResult result = api_.register_callbacks(OnBufferWanted, OnBufferDone);
       result != CUPTI_SUCCESS) {
     Leave();

@@ -127,6 +127,7 @@ void Reducer::EndStep(const Boundary& end, std::span<Work> work, std::vector<Ste
   const Nanos input_wait = counts ? InputWait(end) : 0;
   std::erase_if(running_, [&](const Period& period) { return period.end <= end.time; });
 
+  const size_t earlier_rows = rows.size();
   auto parts = SortByDevice(work);
   // A device that is not listed yet may still be busy with work from before the window.
   for (auto& [number, device] : devices_) {
@@ -148,6 +149,9 @@ void Reducer::EndStep(const Boundary& end, std::span<Work> work, std::vector<Ste
     device.done = LastEnd(own, device.done);
     device.runs_kernels = device.runs_kernels || std::ranges::any_of(own, IsKernel);
   }
+  if (!is_marked || rows.size() == earlier_rows) return;
+  has_counted_marked_step_ = true;
+  for (Work& one : work) one.is_in_counted_step = true;
 }
 
 Nanos Reducer::InputWait(const Boundary& end) const {
@@ -202,6 +206,7 @@ std::optional<Summary> Reducer::TakeSummary() {
     for (const Work& one : own) {
       if (!IsKernel(one))
         ++(one.activity == Activity::kFill ? device.fill_count : device.copy_count);
+      if (has_counted_marked_step_ && !one.is_in_counted_step) continue;
       Summary::Kernel& kernel = summary.kernels[one.name];
       ++kernel.count;
       kernel.total += one.length();

@@ -21,7 +21,9 @@ struct Summary {
 
   double duration_us = 0;
   std::vector<DeviceProfile> devices;
-  std::map<uint32_t, Kernel> kernels;  // By the number of the name.
+  // By the number of the name. Once a marked step has counted, it holds only the work of such
+  // steps, so that dividing by their number is right.
+  std::map<uint32_t, Kernel> kernels;
 };
 
 // Turns work into the figures of steps, as the readers of profiles do: work belongs to the step
@@ -77,6 +79,7 @@ class Reducer {
   std::map<uint16_t, Device> devices_;  // Those that have worked in this window.
   std::vector<Period> running_;         // Work of past steps that went on after `last_`.
   Clock::time_point spoiled_until_;     // A step that began before this is left out.
+  bool has_counted_marked_step_ = false;
   uint64_t records_ = 0;
   uint64_t dropped_records_ = 0;
   uint64_t skipped_steps_ = 0;

@@ -26,6 +26,7 @@ inline constexpr CallNumber kNoCall = 0;
 // A kernel, copy or fill. Its track is its device.
 struct Work : Interval {
   CallNumber launch = kNoCall;
+  bool is_in_counted_step = false;
 };
 
 // What has come from CUPTI since the last look.

@@ -150,6 +150,11 @@ class LogReader : public LineReader {
     }
     profile_.time = line.Amount("time");
     profile_.duration_us = line.Amount("duration_us");
+    // What a kernel takes in a slice of time says nothing of its speed.
+    const auto is_marked = [](const StepProfile& step) { return step.step != kNoStep; };
+    if (std::ranges::any_of(profile_.steps, is_marked)) {
+      profiles::StepSeries(worker_, context().series, batch).AddCosts(profile_);
+    }
     EndProfile(batch);
     return true;
   }

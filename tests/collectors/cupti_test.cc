@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -91,8 +92,8 @@ TEST_F(Cupti, DecodesEveryKindOfWorkThroughTheRealWalker) {
   }
   EXPECT_EQ(profile["steps"][5]["busy_us"], "700");
   const Json& gemm = RowNamed(profile["kernels"], "void blas::gemm<float>(float*)");
-  EXPECT_EQ(gemm["count"], "8");
-  EXPECT_EQ(gemm["total_us"], "18800");
+  EXPECT_EQ(gemm["count"], "6");
+  EXPECT_EQ(gemm["per_step"]["total_us"], "4700");
   EXPECT_THAT(
       profile["kernels"].Pluck("name"),
       AllOf(IsSupersetOf({"Memcpy HtoD", "Memcpy DtoH", "Memcpy PtoP", "Memset"}), SizeIs(8)));
@@ -166,6 +167,9 @@ TEST_F(Cupti, RestsBetweenWindowsAndMeasuresOnlyWholeSteps) {
   const auto is_gap = [](const auto& a, const auto& b) { return std::stoi(b) > std::stoi(a) + 1; };
   EXPECT_NE(std::ranges::adjacent_find(steps, is_gap), steps.end());
   EXPECT_EQ(Last("cupti/dropped_records"), 0);
+  const std::vector<Json> kernel_times = Dump(logs_, "profile/kernel_time");
+  EXPECT_GE(kernel_times.size(), 3);
+  for (const Json& time : kernel_times) EXPECT_DOUBLE_EQ(time["value"].number(), 0.001);
 }
 
 TEST_F(Cupti, PublishesDropsAndLeavesTheirStepOut) {
@@ -271,6 +275,28 @@ TEST_F(Cupti, TheExitDoesNotWaitForAFrozenCupti) {
 TEST_F(Cupti, StepsAreOnDiskWhenTheTrainerDies) {
   Train("dies");
   EXPECT_THAT(OfSteps("step"), ElementsAre("1", "2", "3"));
+}
+
+TEST_F(Cupti, TheCheckOfTestGpuTellsAWrongLog) {
+  Train("starved");
+  const auto check = [&](int kernels, int event_us, const std::string& least_steps,
+                         const std::string& most_busy) {
+    std::string printed;
+    for (int step = 0; step < 20; ++step) {
+      printed += fmt::format("step {} kernels {} event_us {}\n", step, kernels, event_us);
+    }
+    return OutsideProgram({"awk", "-v", "least_steps=" + least_steps, "-v", "least_busy=0", "-v",
+                           "most_busy=" + most_busy, "-f",
+                           ProjectPath("tools/compare_cupti_log.awk"),
+                           dir_.Write("printed", printed), fs::directory_iterator(logs_)->path()})
+        .Wait();
+  };
+  EXPECT_EQ(check(1, 1040, "19", "0.3"), 0);
+  EXPECT_EQ(check(1, 1060, "19", "0.3"), 1);
+  EXPECT_EQ(check(1, 940, "19", "0.3"), 1);
+  EXPECT_EQ(check(2, 1000, "19", "0.3"), 1);
+  EXPECT_EQ(check(1, 1000, "20", "0.3"), 1);
+  EXPECT_EQ(check(1, 1000, "19", "0.2"), 1);
 }
 
 TEST(CuptiDutyCycle, AWindowHoldsAFewWholeSteps) {
