@@ -7,10 +7,22 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from trainrules.huggingface_callback import HuggingFaceCallback as HuggingFaceCallback
+    from trainrules.lightning_callback import LightningCallback as LightningCallback
+    from trainrules.profiling import Profile as Profile
+    from trainrules.trees import watch_trees as watch_trees
+    from trainrules.watching.watcher import Watcher as Watcher
+    from trainrules.watching.watcher import watch as watch
     from trainrules.writer import Writer as Writer
 
 _MODULE_OF = {
+    "HuggingFaceCallback": "trainrules.huggingface_callback",
+    "LightningCallback": "trainrules.lightning_callback",
+    "Profile": "trainrules.profiling",
+    "Watcher": "trainrules.watching.watcher",
     "Writer": "trainrules.writer",
+    "watch": "trainrules.watching.watcher",
+    "watch_trees": "trainrules.trees",
 }
 
 __all__ = list(_MODULE_OF)

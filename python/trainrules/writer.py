@@ -113,6 +113,7 @@ class Writer:
         self._thread.start()
         # Called first by `close`, for an owner that still holds values when the program ends.
         self.before_close: Callable[[], None] = lambda: None
+        self.default_outcome: Outcome = "finished"
         atexit.register(self.close)
         # A child of `multiprocessing` may end without running atexit.
         self._finalizer = multiprocessing.util.Finalize(None, self.close, exitpriority=10)
@@ -167,7 +168,8 @@ class Writer:
         with self._values:
             self.before_close()
         with self._changed:
-            self._outcome = outcome or ("failed" if isinstance(error, Exception) else "finished")
+            has_failed = isinstance(error, Exception)
+            self._outcome = outcome or ("failed" if has_failed else self.default_outcome)
             self._wait_until(lambda: not self._queue)
         self._thread.join(0 if self._queue else _PATIENCE_SECONDS)
         atexit.unregister(self.close)

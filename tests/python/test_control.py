@@ -1,13 +1,9 @@
 import pytest
 from reading import ask
 
-from trainrules import control
 from trainrules.control import Control, Request
 
-
-@pytest.fixture(autouse=True)
-def poll_at_once(monkeypatch):
-    monkeypatch.setattr(control, "POLL_SECONDS", 0)
+pytestmark = pytest.mark.usefixtures("poll_at_once")
 
 
 def test_each_request_is_given_once_and_none_from_an_earlier_job(tmp_path):

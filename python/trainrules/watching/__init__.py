@@ -1,0 +1,1 @@
+"""The parts of `trainrules.watch`. They import PyTorch, and none is public but `Watcher`."""
