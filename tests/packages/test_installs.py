@@ -10,7 +10,7 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from project import ROOT, RULES, package, run
+from project import BUILD, ROOT, RULES, package, run
 
 DEMO = ROOT / "examples/demo"
 JUDGE_DEMO = ("run", "demo/config.yaml", "--format", "json")
@@ -26,11 +26,15 @@ print(find_program())
 """
 
 
+def judge_demo(program):
+    environment = {**os.environ, "TZ": "UTC"}
+    return json.loads(run(program, *JUDGE_DEMO, status=1, cwd=DEMO.parent, env=environment))
+
+
 @pytest.fixture(scope="module")
 def expected():
     """What the build itself finds in the demo."""
-    environment = {**os.environ, "TZ": "UTC"}
-    report = json.loads(run(RULES, *JUDGE_DEMO, status=1, cwd=DEMO.parent, env=environment))
+    report = judge_demo(RULES)
     assert report["alerts"]
     return report
 
@@ -126,10 +130,29 @@ def test_packages_carry_notices_for_what_they_bundle():
         assert "googletest" not in notices
 
 
+def test_pip_install_from_git(tmp_path, expected):
+    """Compiling takes minutes, so pip gets the finished build, behind an overlay that spares it."""
+    for folder in ("upper", "work"):
+        (tmp_path / folder).mkdir()
+    layers = f"lowerdir={BUILD},upperdir={tmp_path}/upper,workdir={tmp_path}/work"
+    mount = 'mount -t overlay overlay -o "$1" "$2" && shift 2 && exec "$@"'
+    over_build = ("unshare", "--mount", "sh", "-c", mount, "sh", layers, BUILD)
+    venv = tmp_path / "venv"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    run(
+        *over_build,
+        *(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-deps"),
+        f"--config-settings=cmake.source-dir={ROOT}",
+        f"--config-settings=build-dir={BUILD}",
+        f"git+{ROOT.as_uri()}",
+    )
+    assert judge_demo(venv / "bin/rules") == expected
+    assert (venv / "share/man/man1/rules.1").exists()
+    assert not list(venv.rglob("*.a"))
+
+
 def test_cmake_install(prefix, expected):
-    environment = {**os.environ, "TZ": "UTC"}
-    report = run(prefix / "bin/rules", *JUDGE_DEMO, status=1, cwd=DEMO.parent, env=environment)
-    assert json.loads(report) == expected
+    assert judge_demo(prefix / "bin/rules") == expected
 
 
 def test_find_package(prefix, tmp_path):
