@@ -10,7 +10,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import torch
@@ -23,12 +23,13 @@ from trainrules.watching.options import DEFAULT_INTERVAL
 TARGET = 0.02
 VOCABULARY = 1024
 # Width, layers, batch and length of a sequence.
-SIZES = {"cpu": (128, 2, 8, 64), "cuda": (512, 6, 32, 256)}
+# With the second on a GPU, the host cannot launch kernels fast enough, so all its time counts.
+SIZES = {"cpu": [(128, 2, 8, 64)], "cuda": [(512, 6, 64, 512), (512, 6, 32, 256)]}
 VARIANTS = ("plain", "plain again", "watch", "watch with probes", "TensorBoard histograms")
 
 
 class Job:
-    def __init__(self, device: str, size: tuple[int, ...]) -> None:
+    def __init__(self, device: str, size: Sequence[int]) -> None:
         width, layers, batch, length = size
         torch.manual_seed(0)
         blocks = (
@@ -78,32 +79,28 @@ def variant(name: str, job: Job) -> Iterator[tuple[Callable[[int], object], Call
             yield job.step, lambda: None
 
 
-def seconds_per_step(name: str, job: Job) -> float:
+def seconds_per_step(name: str, job: Job, steps: int = DEFAULT_INTERVAL) -> float:
     device = getattr(torch, job.device)
     with variant(name, job) as (step, flush):
         device.synchronize()
         start = time.perf_counter()
-        for number in range(DEFAULT_INTERVAL):
+        for number in range(steps):
             step(number)
         device.synchronize()
         flush()
-        return (time.perf_counter() - start) / DEFAULT_INTERVAL
+        return (time.perf_counter() - start) / steps
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", choices=SIZES)
-    parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--size", type=int, nargs=4, metavar=("WIDTH", "LAYERS", "BATCH", "LENGTH"))
-    arguments = parser.parse_args()
-    device = arguments.device or ("cuda" if torch.cuda.is_available() else "cpu")
-    size = arguments.size or SIZES[device]
+def measure(device: str, size: Sequence[int], rounds: int, variants: Sequence[str]) -> bool:
+    """Prints the figures, and returns whether the target is met."""
     job = Job(device, size)
 
-    times: dict[str, list[float]] = {name: [] for name in VARIANTS}
+    times: dict[str, list[float]] = {name: [] for name in variants}
     shuffler = random.Random(0)
-    for _ in range(arguments.rounds + 1):
-        for name in shuffler.sample(VARIANTS, len(VARIANTS)):
+    for name in variants:
+        seconds_per_step(name, job, steps=3)  # Warms up.
+    for _ in range(rounds):
+        for name in shuffler.sample(variants, len(variants)):
             times[name].append(seconds_per_step(name, job))
 
     machine = torch.cuda.get_device_name() if device == "cuda" else "the CPU"
@@ -111,20 +108,33 @@ def main() -> int:
     print(
         f"hook: a transformer of {parameters / 1e6:.1f} million parameters on {machine}, with "
         f"{size[2]} x {size[3]} tokens a step and a save every {DEFAULT_INTERVAL} steps\n"
-        f"  medians of {arguments.rounds} rounds, with the quartiles of the overhead"
+        f"  medians of {rounds} rounds, with the quartiles of the overhead"
     )
     overheads = {}
     for name, own in times.items():
-        # The first round warms up.
-        shares = [one / plain - 1 for one, plain in zip(own[1:], times["plain"][1:], strict=True)]
+        shares = [one / plain - 1 for one, plain in zip(own, times["plain"], strict=True)]
         low, overheads[name], high = statistics.quantiles(shares, method="inclusive")
         print(
-            f"  {name:<23} {1000 * statistics.median(own[1:]):7.2f} ms a step  "
+            f"  {name:<23} {1000 * statistics.median(own):7.2f} ms a step  "
             f"{overheads[name]:+.1%} ({low:+.1%} to {high:+.1%})"
         )
     is_met = overheads["watch"] < TARGET
     print(f"  target watch under {TARGET:.0%}: {'met' if is_met else 'NOT MET'}")
-    return 0 if is_met else 1
+    return is_met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=SIZES)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--only-watch", action="store_true", help="skip probes and histograms")
+    parser.add_argument("--size", type=int, nargs=4, metavar=("WIDTH", "LAYERS", "BATCH", "LENGTH"))
+    arguments = parser.parse_args()
+    device = arguments.device or ("cuda" if torch.cuda.is_available() else "cpu")
+    sizes = [arguments.size] if arguments.size else SIZES[device]
+    variants = VARIANTS[:3] if arguments.only_watch else VARIANTS
+    met = [measure(device, size, arguments.rounds, variants) for size in sizes]
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

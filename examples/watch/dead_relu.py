@@ -20,7 +20,7 @@ model = nn.Sequential(
 optimizer = torch.optim.Adam(model.parameters(), lr=0.001 if "--fixed" in sys.argv else 0.7)
 trainrules.watch(model, optimizer, sys.argv[1])
 
-for _ in range(301):
+for _ in range(601):
     inputs, labels = batch()
     optimizer.zero_grad()
     nn.functional.cross_entropy(model(inputs), labels).backward()

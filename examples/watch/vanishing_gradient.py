@@ -19,7 +19,7 @@ model.append(nn.Linear(FEATURES, CLASSES))
 optimizer = torch.optim.SGD(model.parameters(), lr=0.2)
 trainrules.watch(model, optimizer, sys.argv[1])
 
-for _ in range(201):
+for _ in range(401):
     inputs, labels = batch()
     optimizer.zero_grad()
     nn.functional.cross_entropy(model(inputs), labels).backward()

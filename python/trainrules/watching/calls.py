@@ -129,7 +129,7 @@ class Calls:
             return
         with self._guard:
             # A replica of DataParallel has its original's hooks.
-            if module not in self._hooked or is_capturing():
+            if module not in self._hooked or is_capturing() or torch.jit.is_tracing():
                 return
             self._has_trained |= module.training
             if self._has_trained and not module.training:

@@ -8,7 +8,7 @@ import functools
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook as register_post_hook
@@ -18,11 +18,18 @@ from trainrules.watching.structure import unwrap_optimizer
 from trainrules.watching.transfer import is_capturing
 
 
-class Listener(Protocol):
-    def before_backward(self, loss: torch.Tensor | None) -> None: ...
-    def after_backward(self) -> None: ...
-    def before_update(self, optimizer: Any, scaler: Any, *, is_skipped: bool) -> None: ...
-    def after_update(self, optimizer: Any) -> None: ...
+class Listener:
+    def before_backward(self, loss: torch.Tensor | None) -> None:
+        pass
+
+    def after_backward(self) -> None:
+        pass
+
+    def before_update(self, optimizer: Any, scaler: Any, *, is_skipped: bool) -> None:
+        pass
+
+    def after_update(self, optimizer: Any) -> None:
+        pass
 
 
 class _ThreadState(threading.local):
@@ -37,7 +44,7 @@ _installed = ExitStack()
 
 def _tell(event: str, *args: Any, **kwargs: Any) -> None:
     if not is_capturing():
-        for listener in tuple(_listeners):
+        for listener in _listeners:  # One that joins meanwhile is told too.
             getattr(listener, event)(*args, **kwargs)
 
 
@@ -119,7 +126,8 @@ def listen(listener: Listener) -> None:
         _replace(torch.amp.GradScaler, "step", _wrap_scaler_step)
         _installed.enter_context(register_pre_hook(torch.compiler.disable(_before_step)))
         _installed.enter_context(register_post_hook(torch.compiler.disable(_after_step)))
-    _listeners.append(listener)
+    if listener not in _listeners:
+        _listeners.append(listener)
 
 
 def stop_listening(listener: Listener) -> None:

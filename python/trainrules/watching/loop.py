@@ -14,6 +14,7 @@ from trainrules.safety import Guard
 from trainrules.values import Mode
 from trainrules.watching import activations, structure
 from trainrules.watching.calls import Call, Calls
+from trainrules.watching.interception import Listener
 from trainrules.watching.non_finite import Investigator
 from trainrules.watching.options import Options
 from trainrules.watching.outbox import Outbox
@@ -37,8 +38,8 @@ def _numbered(name: str, part: str, index: int) -> str:
     return f"{name}/{part}_{index}" if index else name
 
 
-class Loop:
-    """An `interception.Listener`. It calls `on_stop` after the step that is to be the last."""
+class Loop(Listener):
+    """It calls `on_stop` after the step that is to be the last."""
 
     step: Step
 

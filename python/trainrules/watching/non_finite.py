@@ -27,6 +27,16 @@ class Episode(NamedTuple):
     origin: Origin | None
 
 
+def _are_finite(tensors: Sequence[torch.Tensor | None]) -> bool:
+    present = [one for one in map(local_elements, tensors) if one is not None]
+    if len(present) < 2:
+        total = sum(float(one.sum()) for one in present)
+    else:
+        norms = [norm.to(present[0].device) for norm in torch._foreach_norm(present)]
+        total = float(torch.stack(norms).sum())
+    return math.isfinite(total) or all(map(is_finite, present))  # The total may overflow.
+
+
 class Investigator:
     def __init__(
         self,
@@ -61,7 +71,7 @@ class Investigator:
         if not math.isfinite(loss):
             if self._is_news(step) and calls:
                 self._begin(step, self._origin_of_loss(calls), calls)
-        elif self._should_check() and not self._gradients_are_finite() and self._is_news(step):
+        elif self._gradients_are_bad() and self._is_news(step):
             origin = None
             with self._guard:
                 origin = self._replay(calls, backward=True)
@@ -101,23 +111,16 @@ class Investigator:
         self._last_bad_step = step
         return self.episode is None and self._episodes < _MOST_EPISODES
 
-    def _should_check(self) -> bool:
-        if self._has_scaler:
-            return self._suspects_gradients
-        self._parameters = self._parameters or list(self._model.parameters())
-        if self._checks_gradients is None:
-            # On any other device the answer would have to be waited for.
-            self._checks_gradients = all(parameter.is_cpu for parameter in self._parameters)
-        return self._checks_gradients
-
-    def _gradients_are_finite(self) -> bool:
-        gradients = (local_elements(parameter.grad) for parameter in self._parameters)
-        present = [gradient for gradient in gradients if gradient is not None]
-        if not present:
-            return True
-        sums = [one.sum() for one in present] if present[0].is_cpu else torch._foreach_norm(present)
-        total = torch.stack([one.to(present[0].device) for one in sums]).sum()
-        return math.isfinite(total) or all(map(is_finite, present))  # The total may overflow.
+    def _gradients_are_bad(self) -> bool:
+        if not self._parameters:
+            self._parameters = [one for one in self._model.parameters() if one.requires_grad]
+        if self._suspects_gradients if self._has_scaler else self._checks_gradients:
+            return not _are_finite([parameter.grad for parameter in self._parameters])
+        if self._has_scaler or self._checks_gradients is False:
+            return False
+        # A NaN flows back to the first layer, and on a CPU a look at that costs no wait.
+        first = next((one.grad for one in self._parameters if one.grad is not None), None)
+        return first is not None and first.is_cpu and not _are_finite([first])
 
     def _replay(self, calls: Sequence[Call], *, backward: bool) -> Origin | None:
         if self._method != "replay" or is_sharded(self._model):

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 from trainrules.profiling import Profile
 
 Method = Literal["auto", "replay", "probe", "off"]
-DEFAULT_INTERVAL = 50
+DEFAULT_INTERVAL = 100
 
 
 @dataclass(frozen=True)
