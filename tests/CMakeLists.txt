@@ -28,3 +28,4 @@ target_link_libraries(trainrules_tests
 add_dependencies(trainrules_tests rules)
 add_test(NAME trainrules COMMAND trainrules_tests)
 add_subdirectory(collectors/cupti)
+add_subdirectory(fuzz)

@@ -54,7 +54,7 @@ class LocalFile : public ByteSource {
 
 std::string ByteSource::ReadString(uint64_t offset, uint64_t length) const {
   std::string bytes(offset < size() ? std::min(length, size() - offset) : 0, '\0');
-  ReadAt(offset, bytes);
+  if (!bytes.empty()) ReadAt(offset, bytes);
   return bytes;
 }
 
