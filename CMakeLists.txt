@@ -34,7 +34,7 @@ find_package(FastFloat CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 # For its headers alone: the library is loaded on first use.
-pkg_check_modules(curl REQUIRED libcurl>=7.69)
+pkg_check_modules(curl REQUIRED libcurl>=7.75)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)

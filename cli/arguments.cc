@@ -7,6 +7,7 @@
 #include <boost/program_options/parsers.hpp>
 
 #include "model/text.h"
+#include "readers/remote/paths.h"
 
 namespace trainrules {
 namespace {
@@ -41,10 +42,20 @@ std::vector<po::option> Split(const Command& command, std::span<const std::strin
   }
 }
 
+// A FILE or a folder is the program's own, but for these two. Data is a PATH.
+bool NamesLocalPath(const Option& option) {
+  const std::string& kind = option.value_name;
+  return (kind == "FILE" || kind == "DIR" || kind == "FOLDER") && LongName(option) != "config" &&
+         LongName(option) != "done-file";
+}
+
 void CheckValues(const Option& option, const std::vector<std::string>& values) {
   if (values.size() > 1 && !option.repeats) FailUsage("--" + LongName(option) + " is given twice");
   for (const std::string& value : values) {
     if (value.empty()) FailUsage("--" + LongName(option) + " is empty");
+    if (IsRemote(value) && NamesLocalPath(option)) {
+      FailUsage("--" + LongName(option) + " takes a local path", "nothing is written to a bucket");
+    }
     if (option.choices.empty() || std::ranges::count(option.choices, value) > 0) continue;
     FailUsage(fmt::format("--{} cannot be '{}'", LongName(option), value),
               "choose from: " + Join(option.choices, ", "));

@@ -5,6 +5,8 @@
 
 #include "model/text.h"
 #include "readers/merge.h"
+#include "readers/remote/paths.h"
+#include "readers/remote/retry.h"
 #include "readers/stream.h"
 
 namespace trainrules {
@@ -22,6 +24,21 @@ bool NameFolder(const NameTable& names, const std::string& folder, Origin& origi
   // Both are evaluation, and the same tag in each must stay two series.
   if (Lowercase(folder) == "test") origin.label += origin.label.empty() ? folder : " " + folder;
   return true;
+}
+
+std::string FailureOf(const Config& config, const RemoteError& error) {
+  const auto source = std::ranges::find_if(config.sources, IsRemote, &SourceSpec::path);
+  return (source == config.sources.end() ? "" : source->path.string() + ": ") +
+         "not read in full: " + error.what();
+}
+
+// A watcher searches again instead.
+Discovery DiscoverOnce(const Config& config, Doubtful doubtful) {
+  try {
+    return DiscoverSources(config, doubtful);
+  } catch (const RemoteError& error) {
+    return {.failures = {FailureOf(config, error)}};
+  }
 }
 
 class ForwardingSink : public RunSink {
@@ -56,7 +73,11 @@ Discovery DiscoverSources(const Config& config, Doubtful doubtful) {
 
 std::vector<std::string> FailuresOf(const Discovery& found) {
   std::vector<std::string> failures = found.failures;
-  if (failures.empty()) return failures;
+  // What a server refuses has nothing to do with formats.
+  const auto is_refusal = [](const std::string& failure) {
+    return IsRemote(failure) && failure.find("nothing to read") == std::string::npos;
+  };
+  if (std::ranges::all_of(failures, is_refusal)) return failures;
   for (const auto& format : AllFormats()) {
     failures.push_back("looked for " + std::string(format->description()));
   }
@@ -67,7 +88,7 @@ Pipeline::Pipeline(const Config& config, const Storage& storage, size_t jobs, Do
     : config_(config),
       storage_(storage),
       pool_(jobs),
-      found_(DiscoverSources(config, doubtful)),
+      found_(DiscoverOnce(config, doubtful)),
       problems_(found_.runs.size()) {}
 
 SeriesTable Pipeline::NewSeriesTable(NeedsDeclarer declare) const {
@@ -87,7 +108,15 @@ void Pipeline::Record(const RunPlan& run, const Batch& batch) {
 
 void Pipeline::Read(const RunPlan& run, SeriesTable& series, const SampleSink& sink) {
   ForwardingSink forward(sink, [&](const Batch& batch) { Record(run, batch); });
-  ReadRun(run, {storage_, pool_, series}, forward);
+  try {
+    ReadRun(run, {storage_, pool_, series}, forward);
+  } catch (const RemoteError& error) {
+    // The other runs, and what was read of this one, still count.
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    const std::string failure = FailureOf(config_, error);
+    if (std::ranges::count(found_.failures, failure) == 0) found_.failures.push_back(failure);
+  }
 }
 
 void Pipeline::ReadAsWritten(const RunPlan& run,

@@ -1,10 +1,13 @@
 #include "net/http.h"
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <stdexcept>
 #include <system_error>
+#include <thread>
 
 #include "model/text.h"
 #include "net/libcurl.h"
@@ -28,6 +31,30 @@ bool IsLasting(CURLcode code) {
 }
 
 long Milliseconds(double seconds) { return std::lround(std::ceil(seconds * 1000)); }
+
+// Ends the requests of threads that outlive main(), before the TLS library takes itself apart.
+class Sending {
+ public:
+  // libcurl must have been loaded: handlers run in the reverse order of their registration.
+  Sending() {
+    [[maybe_unused]] static const int kRegistered = std::atexit([] {
+      is_exiting = true;
+      for (int tries = 0; under_way > 0 && tries < 1000; ++tries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+    });
+    ++under_way;
+  }
+  Sending(const Sending&) = delete;
+  Sending& operator=(const Sending&) = delete;
+  ~Sending() { --under_way; }
+
+  static bool IsExiting() { return is_exiting; }
+
+ private:
+  static inline std::atomic<bool> is_exiting = false;
+  static inline std::atomic<int> under_way = 0;
+};
 
 // What libcurl's callbacks fill in.
 struct Download {
@@ -94,7 +121,8 @@ struct HttpClient::Handles {
   void Prepare(const HttpCall& call, Download& download) {
     curl.easy_reset(easy.get());
     headers.reset();
-    AddHeader("Expect:");
+    // libcurl 7 would sign this header, which is never sent.
+    if (call.aws.key_id.empty()) AddHeader("Expect:");
     for (const auto& [name, value] : call.headers) {
       AddHeader(std::string(name).append(": ").append(value));
     }
@@ -111,6 +139,11 @@ struct HttpClient::Handles {
     if (!call.ca_file.empty()) Set(CURLOPT_CAINFO, call.ca_file.c_str());
     if (!call.use_proxy) Set(CURLOPT_PROXY, "");
     if (call.allow_compressed) Set(CURLOPT_ACCEPT_ENCODING, "");
+    if (const AwsSigning& aws = call.aws; !aws.key_id.empty()) {
+      Set(CURLOPT_AWS_SIGV4, ("aws:amz:" + aws.region + ":" + aws.service).c_str());
+      Set(CURLOPT_USERNAME, aws.key_id.c_str());
+      Set(CURLOPT_PASSWORD, aws.secret.c_str());
+    }
     if (call.method == "HEAD") {
       Set(CURLOPT_NOBODY, 1L);
     } else if (call.method != "GET") {
@@ -130,7 +163,7 @@ struct HttpClient::Handles {
   CURLcode Perform(const std::function<bool()>& cancelled) const {
     if (curl.multi_add_handle(multi.get(), easy.get()) != CURLM_OK) return CURLE_FAILED_INIT;
     CURLcode result = CURLE_ABORTED_BY_CALLBACK;
-    for (int count = 0; !cancelled || !cancelled();) {
+    for (int count = 0; !Sending::IsExiting() && (!cancelled || !cancelled());) {
       if (curl.multi_perform(multi.get(), &count) != CURLM_OK) {
         result = CURLE_FAILED_INIT;
         break;
@@ -170,7 +203,14 @@ HttpReply HttpClient::Send(const HttpCall& call) {
     return Failed(Failure::kLasting, error.what());
   }
   if (handles_->multi == nullptr || handles_->easy == nullptr) throw std::bad_alloc();
+  // Earlier versions leave headers out of the signature.
+  if (!call.aws.key_id.empty() &&
+      handles_->curl.version_info(CURLVERSION_NOW)->version_num < CURL_VERSION_BITS(7, 86, 0)) {
+    return Failed(Failure::kLasting, "signing for AWS needs libcurl 7.86 or later");
+  }
 
+  const Sending sending;
+  if (Sending::IsExiting()) return Failed(Failure::kCancelled, "cancelled");
   Download download{.most_body_bytes = call.most_body_bytes};
   handles_->Prepare(call, download);
   const CURLcode code = handles_->Perform(call.cancelled);

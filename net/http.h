@@ -12,6 +12,14 @@ namespace trainrules {
 
 using HeaderList = std::vector<std::pair<std::string, std::string>>;
 
+// For AWS's Signature Version 4. The URL's query must be sorted and encoded as that asks.
+struct AwsSigning {
+  std::string key_id;  // Empty: the call is not signed.
+  std::string secret;
+  std::string region;
+  std::string service;
+};
+
 struct HttpCall {
   std::string url;  // http:// or https://. Redirects are not followed.
   std::string method = "GET";
@@ -26,6 +34,7 @@ struct HttpCall {
   bool allow_compressed = false;  // The body is returned inflated.
   // Asked about ten times a second, on the thread that sends.
   std::function<bool()> cancelled;
+  AwsSigning aws;
 };
 
 struct HttpReply {

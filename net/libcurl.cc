@@ -35,6 +35,7 @@ Libcurl Load() {
   find(curl.multi_cleanup, "curl_multi_cleanup");
   find(curl.slist_append, "curl_slist_append");
   find(curl.slist_free_all, "curl_slist_free_all");
+  find(curl.version_info, "curl_version_info");
 
   decltype(&curl_global_init) global_init = nullptr;
   find(global_init, "curl_global_init");

@@ -26,6 +26,7 @@ struct Libcurl {
   decltype(&curl_multi_cleanup) multi_cleanup;
   decltype(&curl_slist_append) slist_append;
   decltype(&curl_slist_free_all) slist_free_all;
+  decltype(&curl_version_info) version_info;
 };
 
 }  // namespace trainrules

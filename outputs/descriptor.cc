@@ -18,6 +18,11 @@ Descriptor::~Descriptor() {
 }
 
 Descriptor Descriptor::Open(const std::filesystem::path& path, int flags) {
+  // This would otherwise make a local folder named "s3:".
+  if (path.native().find("s3://") != std::string::npos) {
+    throw std::system_error(EROFS, std::generic_category(),
+                            "s3:// is only read; give a local path");
+  }
   if ((flags & O_CREAT) != 0 && path.has_parent_path()) {
     std::error_code error;
     std::filesystem::create_directories(path.parent_path(), error);

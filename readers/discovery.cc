@@ -8,6 +8,8 @@
 
 #include "model/format.h"
 #include "model/text.h"
+#include "readers/io/files.h"
+#include "readers/remote/paths.h"
 #include "readers/selection.h"
 #include "readers/siblings.h"
 
@@ -41,8 +43,7 @@ class Finder {
 
   void Search(const SourceSpec& source) {
     Selection selection = SelectFiles(source);
-    std::error_code ignored;
-    const bool is_folder = fs::is_directory(source.path, ignored);
+    const bool is_folder = IsFolder(source.path);
     const fs::path root = NormalPath(is_folder ? source.path : source.path.parent_path());
     bool found_any = false;
     DataSetSieve sieve;
@@ -226,10 +227,14 @@ class Finder {
       folders.insert(file.run_folder);
     }
     if (names.size() == pairs.size() && folders.size() == pairs.size()) return;
+    // No folder holds both local and remote runs, so the remote ones then go by their addresses.
+    if (!std::ranges::all_of(folders, IsRemote)) std::erase_if(folders, IsRemote);
     fs::path common = *folders.begin();
     while (!IsWithin(*folders.rbegin(), common)) common = common.parent_path();
     for (FoundFile& file : files_) {
-      if (!file.run_folder.empty()) file.run = file.run_folder.lexically_relative(common);
+      if (file.run_folder.empty()) continue;
+      const bool is_below = !common.empty() && folders.contains(file.run_folder);
+      file.run = is_below ? file.run_folder.lexically_relative(common) : file.run_folder;
     }
   }
 

@@ -3,13 +3,14 @@
 #include <utility>
 
 #include "readers/io/gzip.h"
+#include "readers/remote/paths.h"
 #include "readers/streamed_reader.h"
 
 namespace trainrules {
 
 std::filesystem::path NormalPath(const std::filesystem::path& path) {
   const std::filesystem::path normal =
-      std::filesystem::absolute(path.empty() ? "." : path).lexically_normal();
+      NormalForm(IsRemote(path) ? path : std::filesystem::absolute(path.empty() ? "." : path));
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
@@ -42,7 +43,13 @@ void Candidate::ReadHead(std::string& head) {
     pipe_ = std::make_shared<std::unique_ptr<ByteStream>>(Prepend(head, std::move(pipe)));
     return;
   }
-  head = LocalStorage().Open(path_)->ReadString(0, kHeadBytes);
+  const auto read = [this] { return LocalStorage().Open(path_)->ReadString(0, kHeadBytes); };
+  try {
+    head = read();
+  } catch (const ReadError&) {
+    if (!IsRemote(path_)) throw;
+    head = read();  // It may have been replaced since it was listed, which is known by now.
+  }
   gzipped_ = StartsLikeGzip(head);
   if (!gzipped_) return;
   head.clear();

@@ -8,7 +8,10 @@
 
 #include "model/text.h"
 #include "readers/format.h"
+#include "readers/io/files.h"
 #include "readers/path_glob.h"
+#include "readers/remote/paths.h"
+#include "readers/remote/remote_files.h"
 #include "readers/walk.h"
 
 namespace trainrules {
@@ -49,10 +52,9 @@ std::string_view KindByExtension(const fs::path& path) {
 bool IsPartOfEnvironment(const fs::path& folder) {
   constexpr std::string_view kParts =
       " bin sbin lib lib64 libexec include share etc man ssl pkgs conda-meta Scripts Lib Include ";
-  std::error_code ignored;
   return IsAmong(folder.filename().native(), kParts) &&
-         (fs::exists(folder.parent_path() / "pyvenv.cfg", ignored) ||
-          fs::exists(folder.parent_path() / "conda-meta", ignored));
+         (Exists(folder.parent_path() / "pyvenv.cfg") ||
+          Exists(folder.parent_path() / "conda-meta"));
 }
 
 class Selector {
@@ -162,9 +164,12 @@ class Selector {
 
   // Whether `include` opens a hidden or tool folder. Links are not followed, as they may loop.
   bool IsWanted(const fs::path& entry, const std::string& path) {
+    if (std::ranges::none_of(include_, [&](const auto& glob) { return glob.LeadsInto(path); })) {
+      return false;
+    }
+    if (IsRemote(entry)) return IsFolder(entry) && searched_.insert(entry).second;
     std::error_code ignored;
-    return std::ranges::any_of(include_, [&](const auto& glob) { return glob.LeadsInto(path); }) &&
-           fs::is_directory(fs::symlink_status(entry, ignored)) &&
+    return fs::is_directory(fs::symlink_status(entry, ignored)) &&
            searched_.insert(fs::canonical(entry, ignored)).second;
   }
 
@@ -188,6 +193,13 @@ class Selector {
   Selection result_;
 };
 
+Selection SelectNamedFile(const fs::path& path) {
+  Walk walk = WalkPath(path);
+  Selection selection{.skipped = std::move(walk.skipped), .failures = std::move(walk.failures)};
+  for (const WalkedFile& file : walk.files) selection.files.push_back({file.path, file.size, true});
+  return selection;
+}
+
 std::string FamilyOf(const fs::path& path) {
   std::string family = path;
   const auto name = family.end() - static_cast<ptrdiff_t>(path.filename().native().size());
@@ -198,12 +210,14 @@ std::string FamilyOf(const fs::path& path) {
 }  // namespace
 
 Selection SelectFiles(const SourceSpec& source) {
-  if (std::error_code ignored; source.path != "-" && fs::is_directory(source.path, ignored)) {
-    return Selector(source).Run();
+  RemoteFiles::Attachment attachment;
+  if (RemoteFiles* remote = RemoteFilesOf(source.path)) attachment = remote->Attach(source.path);
+  Selection selection = source.path != "-" && IsFolder(source.path) ? Selector(source).Run()
+                                                                    : SelectNamedFile(source.path);
+  std::ranges::move(attachment.skipped, std::back_inserter(selection.skipped));
+  if (!attachment.failure.empty()) {
+    selection.failures.push_back(source.path.string() + ": " + attachment.failure);
   }
-  Walk walk = WalkPath(source.path);
-  Selection selection{.skipped = std::move(walk.skipped), .failures = std::move(walk.failures)};
-  for (const WalkedFile& file : walk.files) selection.files.push_back({file.path, file.size, true});
   return selection;
 }
 

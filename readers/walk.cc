@@ -11,6 +11,7 @@
 
 #include "model/text.h"
 #include "readers/io/byte_stream.h"
+#include "readers/remote/remote_files.h"
 
 namespace trainrules {
 namespace {
@@ -29,7 +30,11 @@ class Walker {
 
   Walk Run(const fs::path& root) {
     if (IsPipe(root)) return {.files = {{root}}};
-    Visit(root, /*named=*/true);
+    if (RemoteFiles* remote = RemoteFilesOf(root)) {
+      VisitRemote(*remote, root, /*named=*/true);
+    } else {
+      Visit(root, /*named=*/true);
+    }
     // Links come last, so that a run is known by its own name and not as "latest".
     for (; !links_.empty(); links_.pop_front()) Visit(links_.front(), /*named=*/false);
     std::ranges::sort(walk_.files, [](const WalkedFile& left, const WalkedFile& right) {
@@ -54,11 +59,28 @@ class Walker {
       walk_.files.push_back({path, static_cast<uint64_t>(status.st_size)});
     } else if (!S_ISDIR(status.st_mode)) {
       Skip(path, "not a regular file");
-    } else if (!named && NeverHoldsLogs(path.filename())) {
-      Skip(path, "a hidden or tool folder; name it to read it");
-    } else if (named || !prune_ || !prune_(path)) {
+    } else if (named || MayEnter(path)) {
       List(path);
     }
+  }
+
+  void VisitRemote(RemoteFiles& remote, const fs::path& path, bool named) {
+    const std::optional<RemoteEntry> entry = remote.Find(path);
+    if (!entry) return;
+    if (!entry->is_folder) {
+      walk_.files.push_back({path, entry->size});
+    } else if (named || MayEnter(path)) {
+      walk_.folders.push_back(path);
+      for (const std::string& name : remote.NamesIn(path)) {
+        VisitRemote(remote, path / name, /*named=*/false);
+      }
+    }
+  }
+
+  bool MayEnter(const fs::path& folder) {
+    if (!NeverHoldsLogs(folder.filename())) return !prune_ || !prune_(folder);
+    Skip(folder, "a hidden or tool folder; name it to read it");
+    return false;
   }
 
   void List(const fs::path& folder) {

@@ -5,6 +5,10 @@
 #include "engine/baseline/builder.h"
 #include "engine/judge.h"
 #include "outputs/report_text.h"
+#include "readers/io/files.h"
+#include "readers/remote/paths.h"
+#include "readers/remote/remote_files.h"
+#include "readers/remote/retry.h"
 #include "readers/text/encoding.h"
 
 namespace trainrules {
@@ -14,12 +18,15 @@ namespace fs = std::filesystem;
 
 std::optional<Baseline> ReadIfBaselineFile(const fs::path& path) {
   constexpr uint64_t kMostBytes = 512 << 20;
-  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return std::nullopt;
+  if (RemoteFiles* remote = RemoteFilesOf(path)) remote->Attach(path);
+  if (!IsFile(path)) return std::nullopt;
   try {
     const std::unique_ptr<ByteSource> file = LocalStorage().Open(path);
     if (!StartsLikeBaseline(DecodeText(file->ReadString(0, 2048)))) return std::nullopt;
     if (file->size() > kMostBytes) throw std::runtime_error("it is over 512 MiB");
     return ParseBaseline(DecodeText(file->ReadString(0, file->size())));
+  } catch (const RemoteError& error) {
+    FailForGood(path.string() + ": " + error.what());
   } catch (const std::runtime_error& error) {
     FailUsage("cannot use the baseline " + path.string() + ": " + error.what());
   }
@@ -39,6 +46,9 @@ Baseline ReadRuns(const Config& config, size_t jobs) {
   const LocalStorage storage;
   Pipeline pipeline(reading, storage, jobs);
   RecordedRuns recorded = RecordRuns(reading, pipeline, RunRecord::kMostExactPoints);
+  for (const std::string& failure : pipeline.found().failures) {
+    if (IsRemote(failure)) FailForGood(failure);
+  }
   if (!recorded.faults.empty()) FailUsage("cannot use the baseline: " + recorded.faults.front());
   return std::move(recorded.baseline);
 }
@@ -46,7 +56,7 @@ Baseline ReadRuns(const Config& config, size_t jobs) {
 }  // namespace
 
 RecordedRuns RecordRuns(const Config& config, Pipeline& pipeline, size_t exact_points) {
-  RecordedRuns result{.faults = pipeline.found().failures};
+  RecordedRuns result;
   for (const RunPlan& run : pipeline.found().runs) {
     SeriesTable series = pipeline.NewSeriesTable([&config](Series& one) {
       one.needs_statistics = true;
@@ -62,6 +72,7 @@ RecordedRuns RecordRuns(const Config& config, Pipeline& pipeline, size_t exact_p
     if (judgement.run.samples > 0) record.AddTo(result.baseline);
     std::ranges::move(judgement.alerts, std::back_inserter(result.alerts));
   }
+  result.faults = pipeline.found().failures;
   for (const Problem& problem : pipeline.AllProblems()) {
     if (problem.kind == Problem::Kind::kDamage) result.faults.push_back(Describe(problem));
   }

@@ -4,6 +4,8 @@
 #include "cli/commands/target.h"
 #include "model/format.h"
 #include "model/text.h"
+#include "readers/io/files.h"
+#include "readers/remote/paths.h"
 
 namespace trainrules {
 namespace {
@@ -17,7 +19,7 @@ ExitCode Check(const Invocation& invocation) {
   }
   // The job that will write them may not have started.
   for (const SourceSpec& source : config.sources) {
-    if (std::error_code ignored; !std::filesystem::exists(source.path, ignored)) {
+    if (!IsRemote(source.path) && !Exists(source.path)) {
       console.err << "rules: warning: " << Printable(source.path.string()) << " does not exist\n";
     }
   }

@@ -7,13 +7,22 @@
 #include "cli/parts/parts.h"
 #include "outputs/json.h"
 #include "outputs/report_text.h"
+#include "readers/remote/retry.h"
 
 namespace trainrules {
 namespace {
 
 ExitCode Run(const Invocation& invocation) {
   Target target(invocation, invocation.operands);
-  LoadBaseline(target.config(), Jobs(invocation));
+  try {
+    LoadBaseline(target.config(), Jobs(invocation));
+  } catch (const RemoteError& error) {
+    if (invocation.Value("format") == "json") {
+      invocation.console.out << ReportAsJson(
+          MakeReport(target.config(), {.failures = {error.what()}}, {}, {}, {}), Version());
+    }
+    throw;
+  }
   if (invocation.Has("part")) return PrintPart(invocation, target);
   target.ShowProgress();
   Report report = invocation.Has("merge") ? MergeParts(invocation, target)

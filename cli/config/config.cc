@@ -8,6 +8,7 @@
 #include "cli/config/waivers.h"
 #include "cli/config/yaml_file.h"
 #include "readers/console/console_format.h"
+#include "readers/remote/paths.h"
 
 namespace trainrules {
 namespace {
@@ -35,7 +36,7 @@ SourceSpec ReadSource(const Yaml& yaml, const fs::path& folder) {
   if (text.empty()) path->Fail("the path is empty", "write . for the config's own folder");
   const char* home = std::getenv("HOME");
   if (text.starts_with("~/") && home != nullptr) text.replace(0, 1, home);
-  source.path = text == "-" ? std::filesystem::path(text) : (folder / text).lexically_normal();
+  source.path = text == "-" ? std::filesystem::path(text) : ResolvePath(folder, text);
   return source;
 }
 

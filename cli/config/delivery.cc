@@ -322,8 +322,7 @@ DeliveryConfig DeliveryFor(const Config& config) {
   ::gethostname(host.data(), host.size() - 1);
   std::string job = host.data();
   if (!config.sources.empty()) {
-    std::error_code ignored;
-    job += ":" + fs::absolute(config.sources.front().path, ignored).lexically_normal().string();
+    job += ":" + NormalPath(config.sources.front().path).string();
     if (job.ends_with('/')) job.pop_back();
   }
   job = Printable(job);

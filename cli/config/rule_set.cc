@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/config/yaml_file.h"
+#include "readers/remote/paths.h"
 
 namespace trainrules {
 namespace {
@@ -39,7 +40,7 @@ RuleSet::RuleSet(Config& config, Origins& origins)
 
 void RuleSet::AddPack(const SourceText& name, const fs::path& folder) {
   if (IsYamlPath(name.text)) {
-    AddPackFile(name, (folder / name.text).lexically_normal());
+    AddPackFile(name, ResolvePath(folder, name.text));
     return;
   }
   // Naming a pack again must not undo the version that it was pinned to.

@@ -14,6 +14,7 @@
 #include "model/text.h"
 #include "readers/io/crc32c.h"
 #include "readers/io/sealed.h"
+#include "readers/remote/paths.h"
 
 namespace trainrules {
 namespace {
@@ -138,6 +139,10 @@ ExitCode PrintPart(const Invocation& invocation, Target& target) {
     const RunPlan& run = runs[share.number - 1 + i * share.count];
     part.runs[i] = {FilesChecksum(run), JudgeRun(target.config(), pipeline, run)};
   });
+  // A run that an outage cut short must not be merged as if it were whole.
+  if (std::ranges::any_of(pipeline.found().failures, IsRemote)) {
+    return target.ReportFailures(/*with_problems=*/false);
+  }
   invocation.console.out << EncodePart(part);
   return kExitPassed;
 }

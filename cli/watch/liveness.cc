@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/run_identity.h"
+#include "readers/remote/retry.h"
 
 namespace trainrules {
 namespace {
@@ -28,7 +29,8 @@ Liveness::Liveness(WatchContext& context, EndSigns signs, double now)
     : context_(context),
       signs_(std::move(signs)),
       started_at_(now),
-      process_started_at_(signs_.process ? signs_.process->StartTime() : 0) {
+      process_started_at_(signs_.process ? signs_.process->StartTime() : 0),
+      ticked_at_(now) {
   Reconfigure();
 }
 
@@ -106,7 +108,7 @@ bool Liveness::IsAwaited(const std::string& name, const WatchedRuns& runs, doubl
 bool Liveness::TickRun(const WatchedRun& run, Life& life, bool is_awaited, double now,
                        double unix_now) {
   if (is_awaited && !life.clock) {
-    const double silence = std::max(0.0, unix_now - run.modified());
+    const double silence = std::max(0.0, unix_now - std::max(run.modified(), hidden_at_));
     Headway headway = run.headway();
     if (!IsKnown(headway.longest_pause))
       headway.longest_pause = context_.ledger.PauseOf(run.plan().name);
@@ -123,9 +125,15 @@ bool Liveness::TickRun(const WatchedRun& run, Life& life, bool is_awaited, doubl
 
 bool Liveness::Tick(WatchedRuns& runs, double now) {
   const double unix_now = UnixSeconds();
+  if (IsProgressHidden()) {
+    hidden_seconds_ += now - ticked_at_;
+    hidden_at_ = unix_now;
+  }
+  ticked_at_ = now;
+  now -= hidden_seconds_;
   bool any_started = false;
   bool any_grown = false;
-  double modified = context_.started_at;
+  double modified = std::max(context_.started_at, hidden_at_);
   for (const auto& [name, run] : runs) {
     Life& life = lives_[name];
     life.has_ended = run.has_been_read() && ShowsEnd(run, life, unix_now);
@@ -192,7 +200,9 @@ std::vector<Alert> Liveness::Alerts() const {
 
 double Liveness::SecondsWithoutStep(const std::string& run, double now) {
   Life& life = lives_[run];
-  return life.is_ticking && life.clock ? life.clock->clock().SecondsWithoutStep(now) : kUnknown;
+  return life.is_ticking && life.clock
+             ? life.clock->clock().SecondsWithoutStep(now - hidden_seconds_)
+             : kUnknown;
 }
 
 void Liveness::AddOutcomes(std::vector<RuleOutcome>& rules) {

@@ -65,6 +65,10 @@ class Liveness {
   Life start_up_;
   double started_at_;
   double process_started_at_;  // Unix seconds.
+  double ticked_at_;
+  // While a server hides the job's progress, the clocks stand still.
+  double hidden_seconds_ = 0;
+  double hidden_at_ = 0;  // Unix seconds.
   bool has_searched_ = false;
   bool has_done_file_ = false;
   bool has_job_ended_ = false;

@@ -6,6 +6,7 @@
 #include "cli/config/delivery.h"
 #include "model/format.h"
 #include "outputs/delivery/setting.h"
+#include "readers/remote/retry.h"
 
 namespace trainrules {
 namespace {
@@ -75,6 +76,7 @@ ExitCode Sidecar::Run() {
 bool Sidecar::RunUntil(const std::function<bool()>& is_done) {
   while (true) {
     const SteadyTime next = watcher_.Step();
+    for (const std::string& line : TakeOutageNews()) Log(Printable(line));
     NoteReadiness();
     ShowStatus();
     if (is_done()) return true;
@@ -122,6 +124,8 @@ void Sidecar::Reload() {
     screen_.Log(error.what());
   } catch (const DeliveryError& error) {
     Log(std::string("error: ") + error.what());
+  } catch (const RemoteError& error) {
+    Log("error: " + Printable(error.what()));
   }
   Log("kept the old config");
 }

@@ -6,6 +6,7 @@
 #include "cli/judging.h"
 #include "cli/repeated_alerts.h"
 #include "cli/rollback.h"
+#include "readers/remote/remote_files.h"
 
 namespace trainrules {
 namespace {
@@ -52,6 +53,7 @@ void Watcher::StartMonitor() {
   std::vector<std::string> roots;
   for (const SourceSpec& source : context_.config->sources) roots.push_back(source.path);
   if (done_file) roots.push_back(*done_file);
+  FollowRemoteRoots(roots);
   const auto discover = [config = context_.config, done_file] {
     Discovery found = DiscoverSources(*config);
     if (done_file && FileStamp::Of(*done_file).exists) found.end_markers.push_back(*done_file);
@@ -159,6 +161,7 @@ void Watcher::RestIdleRuns() {
 SteadyTime Watcher::Step() {
   const double now = SteadySeconds();
   TakeNews(now);
+  if (!is_ready_) CheckRemoteRoots();
   const double next = StepRuns(now);
   if (!is_ready_ && found_ &&
       std::ranges::all_of(active_, [](const WatchedRun* run) { return run->has_been_read(); })) {

@@ -11,6 +11,7 @@
 #include "readers/checkpoints/checkpoint_reader.h"
 #include "readers/checkpoints/placement.h"
 #include "readers/checkpoints/zip.h"
+#include "readers/io/files.h"
 
 namespace trainrules {
 namespace checkpoints {
@@ -51,10 +52,7 @@ std::string_view OtherFormat(Candidate& file, Container container) {
 }
 
 std::string MissingShard(const fs::path& folder, const Shard& shard) {
-  const auto exists = [&](int number) {
-    std::error_code ignored;
-    return fs::exists(folder / shard.NameOf(number), ignored);
-  };
+  const auto exists = [&](int number) { return Exists(folder / shard.NameOf(number)); };
   // Most writers count from 1, and some from 0.
   const int first = exists(0) ? 0 : 1;
   for (int number = first; number < first + shard.count; ++number) {

@@ -5,9 +5,16 @@
 
 #include <chrono>
 
+#include "readers/remote/remote_files.h"
+
 namespace trainrules {
 
 FileStamp FileStamp::Of(const std::string& path) {
+  if (RemoteFiles* remote = RemoteFilesOf(path)) {
+    const std::optional<RemoteEntry> entry = remote->Find(path);
+    if (!entry) return {};
+    return {true, entry->size, entry->version, static_cast<int64_t>(entry->modified * 1e9)};
+  }
   struct statx status {};
   if (::statx(AT_FDCWD, path.c_str(), AT_STATX_FORCE_SYNC, STATX_SIZE | STATX_INO | STATX_MTIME,
               &status) != 0) {

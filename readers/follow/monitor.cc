@@ -10,6 +10,7 @@
 
 #include "readers/follow/file_events.h"
 #include "readers/follow/file_stamp.h"
+#include "readers/remote/remote_files.h"
 
 namespace trainrules {
 namespace {
@@ -35,6 +36,7 @@ class Monitor::Worker {
       const uint64_t asked = looks_asked;
       const bool looks_at_all = asked != looks_done_;
       News fresh{.looks = looks_done_ = asked};
+      if (looks_at_all) LookAgainAtRemoteRoots();
       const double next_poll = Poll(looks_at_all, fresh.changed);
       if (looks_at_all || SteadySeconds() >= NextSearch()) Search(fresh);
       if (fresh.found || !fresh.changed.empty()) Hand(std::move(fresh));

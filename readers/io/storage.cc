@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "readers/remote/remote_files.h"
+
 namespace trainrules {
 namespace {
 
@@ -59,6 +61,7 @@ std::string ByteSource::ReadString(uint64_t offset, uint64_t length) const {
 }
 
 std::unique_ptr<ByteSource> LocalStorage::Open(const std::filesystem::path& path) const {
+  if (RemoteFiles* remote = RemoteFilesOf(path)) return remote->Open(path);
   return std::make_unique<LocalFile>(path);
 }
 

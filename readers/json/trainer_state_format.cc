@@ -8,6 +8,7 @@
 
 #include "model/text.h"
 #include "readers/json/list_reader.h"
+#include "readers/remote/paths.h"
 #include "readers/tables/survey.h"
 
 namespace trainrules {
@@ -139,7 +140,7 @@ class TrainerStateFormat : public Format {
     if (!copies) {
       const fs::path pattern =
           file.path().parent_path() / "../checkpoint-*" / file.path().filename();
-      copies = std::make_shared<Copies>(Copies{step ? pattern.lexically_normal() : file.path()});
+      copies = std::make_shared<Copies>(Copies{step ? NormalForm(pattern) : file.path()});
     }
     const Copies::Place place{order, copies->paths.size()};
     copies->paths[place] = file.path();

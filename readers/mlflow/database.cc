@@ -9,6 +9,8 @@
 
 #include "model/text.h"
 #include "readers/io/storage.h"
+#include "readers/remote/local_copy.h"
+#include "readers/remote/paths.h"
 
 namespace trainrules::mlflow {
 namespace {
@@ -109,10 +111,21 @@ std::string_view Statement::Text(int column) const {
 }
 
 Database::Database(const fs::path& path) : connection_(nullptr, sqlite3_close) {
+  if (IsRemote(path)) {
+    remote_path_ = path;
+    RefreshCopy();
+    return;
+  }
   // The journal lies beside the file itself, and not beside a link to it.
   std::error_code error;
   path_ = fs::canonical(path, error);
   if (error) throw ReadError(error.message());
+}
+
+void Database::RefreshCopy() {
+  if (remote_path_.empty()) return;
+  copy_ = LocalCopy::Of(remote_path_, {"-wal", "-journal"});
+  path_ = copy_->path();
 }
 
 bool Database::Understands(const char* sql) {
@@ -127,6 +140,7 @@ bool Database::Understands(const char* sql) {
 }
 
 void Database::Read(const std::function<void(sqlite3*)>& read) {
+  RefreshCopy();
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
   bool ever_settled = false;
   do {

@@ -11,6 +11,10 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
+namespace trainrules {
+class LocalCopy;
+}  // namespace trainrules
+
 namespace trainrules::mlflow {
 
 // A query. All members throw ReadError.
@@ -48,7 +52,10 @@ class Database {
   // Differs after any commit. Empty in the middle of one.
   std::optional<std::string> Version() const;
   void Connect();
+  void RefreshCopy();
 
+  std::string remote_path_;  // If `path_` is that of a copy.
+  std::shared_ptr<const LocalCopy> copy_;
   std::string path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::optional<std::string> connected_version_;

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "model/text.h"
+#include "readers/io/files.h"
 #include "readers/mlflow/metric.h"
 #include "readers/text/line_reader.h"
 
@@ -81,8 +82,7 @@ enum class Entity : uint8_t { kNone, kExperiment, kRun, kDeletedRun, kModel };
 
 Entity ReadEntity(const fs::path& folder) {
   std::string text = "\n";
-  std::error_code error;
-  if (!fs::is_regular_file(folder / "meta.yaml", error)) return Entity::kNone;
+  if (!IsFile(folder / "meta.yaml")) return Entity::kNone;
   try {
     text += DecodeText(LocalStorage().Open(folder / "meta.yaml")->ReadString(0, 64 << 10));
   } catch (const ReadError&) {

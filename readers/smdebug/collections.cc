@@ -4,6 +4,7 @@
 #include <boost/regex.hpp>
 #include <set>
 
+#include "readers/io/files.h"
 #include "readers/smdebug/metadata.h"
 
 namespace trainrules::smdebug {
@@ -13,13 +14,10 @@ namespace fs = std::filesystem;
 
 // Every worker writes the same collections, so the first file serves for all.
 fs::path FindCollectionsFile(const fs::path& trial) {
-  std::set<fs::path> files;
-  std::error_code error;
-  for (fs::directory_iterator entry(trial / "collections" / "000000000", error), end;
-       !error && entry != end; entry.increment(error)) {
-    if (entry->path().native().ends_with("_collections.json")) files.insert(entry->path());
+  for (const fs::path& path : EntriesOf(trial / "collections" / "000000000")) {
+    if (path.native().ends_with("_collections.json")) return path;
   }
-  return files.empty() ? fs::path() : *files.begin();
+  return {};
 }
 
 }  // namespace

@@ -4,17 +4,11 @@
 
 #include <utility>
 
+#include "readers/io/files.h"
+#include "readers/remote/remote_files.h"
 #include "readers/smdebug/reductions.h"
 
 namespace trainrules::smdebug {
-namespace {
-
-bool Exists(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored);
-}
-
-}  // namespace
 
 StepReader::StepReader(StepFiles files, std::shared_ptr<Collections> collections,
                        const ReadContext& context, const Origin& origin)
@@ -71,11 +65,18 @@ Progress StepReader::ReadEvents(uint64_t budget) {
         {Problem::Kind::kDamage, files_.events, offset, std::move(message), files_.step});
     return Progress::kDone;
   };
-  if (!Exists(files_.events)) {
-    return promised == 0 ? Progress::kDone
-                         : lose(std::nullopt, "the file is missing, but its index lists tensors");
-  }
   try {
+    if (!Exists(files_.events)) {
+      if (promised == 0) return Progress::kDone;
+      // A listing is not of one moment, and uploads come in any order.
+      RemoteFiles* remote = RemoteFilesOf(files_.events);
+      if (remote != nullptr && !context_.storage.Open(files_.index)->complete()) {
+        return Progress::kWaiting;
+      }
+      if (remote == nullptr || !remote->HasAppeared(files_.events)) {
+        return lose(std::nullopt, "the file is missing, but its index lists tensors");
+      }
+    }
     const Progress progress = events_.Read(budget, step_);
     if (progress == Progress::kDone && events_.offset() < promised) {
       return lose(events_.offset(),

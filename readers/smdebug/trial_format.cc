@@ -7,6 +7,8 @@
 #include <set>
 
 #include "model/text.h"
+#include "readers/io/files.h"
+#include "readers/remote/paths.h"
 #include "readers/smdebug/step_reader.h"
 
 namespace trainrules {
@@ -42,9 +44,7 @@ std::string WorkerName(std::string written) {
 }
 
 bool IsTrial(const fs::path& folder) {
-  std::error_code ignored;
-  return fs::is_directory(folder / "collections" / "000000000", ignored) ||
-         fs::is_directory(folder / "index" / "000000000", ignored);
+  return IsFolder(folder / "collections" / "000000000") || IsFolder(folder / "index" / "000000000");
 }
 
 // A trial's files are told by their paths: <trial>/<section>/<subfolder>/<name>.
@@ -96,7 +96,7 @@ class SmdebugFormat : public Format {
   Claim ClaimStep(const Candidate& file, const StepName& name, const fs::path& folder) {
     Trial& trial = trials_[folder];
     if (!trial.collections) {
-      trial.path = (file.path().parent_path() / ".." / "..").lexically_normal();
+      trial.path = NormalForm(file.path().parent_path() / ".." / "..");
       if (!trial.path.has_filename()) trial.path = trial.path.parent_path();
       trial.collections = std::make_shared<smdebug::Collections>(trial.path);
     }

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "readers/io/files.h"
 #include "readers/io/gzip.h"
 #include "readers/profiles/run_folder.h"
 #include "readers/tf_profile/capture_reader.h"
@@ -55,11 +56,6 @@ std::string HostIn(const std::string& name, const Endings& endings) {
   return "";
 }
 
-bool IsFile(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
-
 bool IsGzipped(const fs::path& path) {
   try {
     return StartsLikeGzip(LocalStorage().Open(path)->ReadString(0, 3));
@@ -88,11 +84,9 @@ CaptureFiles FilesOfHost(const fs::path& folder, const std::string& host) {
 // JAX writes the same events once more, for Perfetto's viewer.
 bool IsCopyForViewer(const fs::path& path) {
   if (path.filename() != "perfetto_trace.json.gz") return false;
-  std::error_code ignored;
-  return std::ranges::any_of(fs::directory_iterator(NormalPath(path).parent_path(), ignored),
-                             [](const fs::directory_entry& entry) {
-                               return entry.path().native().ends_with(".xplane.pb");
-                             });
+  return std::ranges::any_of(EntriesOf(NormalPath(path).parent_path()), [](const fs::path& entry) {
+    return entry.native().ends_with(".xplane.pb");
+  });
 }
 
 class TensorFlowProfileFormat : public Format {

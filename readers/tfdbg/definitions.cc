@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/text.h"
+#include "readers/io/files.h"
 #include "readers/tfdbg/fields.h"
 #include "readers/tfevents/record_reader.h"
 
@@ -34,7 +35,7 @@ class Definitions::File : public tfevents::RecordReader {
   bool Refresh(bool all_exist, Batch& batch) {
     constexpr uint64_t kBudget = 4 << 20;
     if (done()) return false;
-    if (std::error_code ignored; !std::filesystem::exists(path_, ignored)) {
+    if (!Exists(path_)) {
       if (!all_exist) return false;
       problems().Note(batch, std::nullopt, "this part of the dump is missing");
       progress_ = Progress::kDone;

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "model/text.h"
+#include "readers/io/files.h"
 #include "readers/tfdbg/fields.h"
 #include "readers/tfevents/framing.h"
 
@@ -48,10 +49,8 @@ std::optional<std::pair<FileSet, Part>> ParseDumpPath(const fs::path& path) {
 
 std::vector<FileSet> SetsIn(const fs::path& folder) {
   std::vector<FileSet> sets;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end;
-       !error && entry != end; entry.increment(error)) {
-    auto parsed = ParseDumpPath(folder / entry->path().filename());
+  for (const fs::path& path : EntriesOf(folder)) {
+    auto parsed = ParseDumpPath(path);
     if (parsed && parsed->second == Part::kMetadata) sets.push_back(std::move(parsed->first));
   }
   std::ranges::sort(sets, {}, [](const FileSet& set) { return std::tie(set.seconds, set.stem); });

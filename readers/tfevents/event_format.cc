@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "readers/io/files.h"
 #include "readers/tfevents/event_reader.h"
 #include "readers/tfevents/framing.h"
 #include "readers/tfevents/wire.h"
@@ -60,10 +61,8 @@ void UndoScalarGroupFolder(const std::string& tag, Claim& claim) {
     return;
   }
   // The writer that made the folder has an event file of its own there.
-  std::error_code error;
-  for (fs::directory_iterator entry(run, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (entry->path().filename().native().find("tfevents") != std::string::npos) {
+  for (const fs::path& entry : EntriesOf(run)) {
+    if (entry.filename().native().find("tfevents") != std::string::npos) {
       claim.folder = run;
       claim.label = key;
       return;

@@ -7,6 +7,8 @@
 #include <map>
 
 #include "model/text.h"
+#include "readers/follow/file_stamp.h"
+#include "readers/io/files.h"
 #include "readers/tfevents/wire.h"
 #include "readers/wandb/history.h"
 #include "readers/wandb/log_reader.h"
@@ -131,12 +133,9 @@ class WandbFormat : public Format {
   size_t RunFilesIn(const fs::path& folder) {
     const auto [known, is_new] = run_files_.try_emplace(folder.native(), 0);
     if (!is_new) return known->second;
-    std::error_code error;
-    std::error_code ignored;
-    for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-         entry.increment(error)) {
-      if (entry->path().extension() == ".wandb" && entry->is_regular_file(ignored) &&
-          !entry->path().filename().native().starts_with('.') && entry->file_size(ignored) > 0) {
+    for (const fs::path& entry : EntriesOf(folder)) {
+      if (entry.extension() == ".wandb" && IsFile(entry) &&
+          !entry.filename().native().starts_with('.') && FileStamp::Of(entry).size > 0) {
         ++known->second;
       }
     }
