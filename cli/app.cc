@@ -11,9 +11,9 @@
 namespace trainrules {
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),   WatchCommand(),    BaselineCommand(), InspectCommand(), DumpCommand(),
-          QueryCommand(), ProfileCommand(),  CheckCommand(),    TestCommand(),    ImportCommand(),
-          InitCommand(),  GenerateCommand(), ListCommand(),     ExplainCommand()};
+  return {RunCommand(),    WatchCommand(), BaselineCommand(), InspectCommand(), DumpCommand(),
+          ExportCommand(), QueryCommand(), ProfileCommand(),  CheckCommand(),   TestCommand(),
+          ImportCommand(), InitCommand(),  GenerateCommand(), ListCommand(),    ExplainCommand()};
 }
 
 namespace {

@@ -7,6 +7,7 @@
 
 #include "readers/checkpoints/zip.h"
 #include "readers/io/crc32c.h"
+#include "readers/kernels/probe.h"
 #include "readers/kernels/reduce.h"
 
 namespace trainrules::checkpoints {
@@ -229,6 +230,42 @@ ElementReader ElementsOf(const ByteSource& file, const Blob& blob, const SavedTe
   }
   if (blob.deflated) return nullptr;
   return ElementsInFile(tensor.dtype, file, blob.extent.offset + tensor.offset, tensor.order);
+}
+
+std::string WholeOf(const ByteSource& file, const Blob& blob, const SavedTensor& tensor) {
+  const uint64_t width = Describe(tensor.dtype).size;
+  const uint64_t count = CountElements(tensor.shape).value();
+  if (count == 0) return "";
+  uint64_t reach = tensor.strides.empty() ? count : 1;
+  for (size_t i = 0; i < tensor.strides.size(); ++i) {
+    reach += static_cast<uint64_t>((tensor.shape[i] - 1) * tensor.strides[i]);
+  }
+  if (std::max(count, reach + (blob.deflated ? tensor.offset : 0)) > kMostWholeBytes / width) {
+    throw ReadError("the tensor is larger than 16 GiB");
+  }
+  std::string stored;
+  if (blob.deflated) {
+    stored = ReadStart(file, blob, tensor.offset + reach * width).erase(0, tensor.offset);
+  } else {
+    stored = file.ReadString(blob.extent.offset + tensor.offset, reach * width);
+  }
+  if (stored.size() != reach * width) FailCutOff("a tensor");
+  ToLittleEndian(stored, tensor.dtype, tensor.order);
+  if (tensor.strides.empty() || ElementsOf(file, blob, tensor)) return stored;
+
+  std::string whole;
+  whole.reserve(count * width);
+  std::vector<int64_t> index(tensor.shape.size());
+  for (int64_t at = 0; whole.size() < count * width;) {
+    whole.append(stored, static_cast<size_t>(at) * width, width);
+    for (size_t axis = index.size(); axis-- > 0;) {
+      at += tensor.strides[axis];
+      if (++index[axis] < tensor.shape[axis]) break;
+      at -= tensor.strides[axis] * tensor.shape[axis];
+      index[axis] = 0;
+    }
+  }
+  return whole;
 }
 
 std::vector<TensorScan> ScanBlob(const ByteSource& file, const Blob& blob,

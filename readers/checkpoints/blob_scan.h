@@ -26,5 +26,7 @@ std::vector<TensorScan> ScanBlob(const ByteSource& file, const Blob& blob,
 
 // Null for a tensor that is compressed, or not stored in the order of its shape.
 ElementReader ElementsOf(const ByteSource& file, const Blob& blob, const SavedTensor& tensor);
+// As Elements::whole, of a tensor that ScanBlob has read. Throws ReadError.
+std::string WholeOf(const ByteSource& file, const Blob& blob, const SavedTensor& tensor);
 
 }  // namespace trainrules::checkpoints

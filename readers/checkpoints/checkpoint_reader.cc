@@ -99,7 +99,10 @@ void CheckpointReader::ReadTensors(const ByteSource& file, const Contents& conte
       tensor->shape = saved.shape;
       (*tensor)[Statistic::kCount] = static_cast<double>(CountElements(saved.shape).value());
       if (series[i]->needs_statistics) scan.moments.StoreIn(*tensor);
-      if (const ElementNeeds& needs = series[i]->needs_elements; needs.Any()) {
+      if (const ElementNeeds& needs = series[i]->needs_elements; needs.whole) {
+        tensor->elements = std::make_shared<const Elements>(
+            Elements{.whole = WholeOf(file, contents.blobs[saved.blob], saved)});
+      } else if (needs.Any()) {
         Probe(needs, ElementsOf(file, contents.blobs[saved.blob], saved), *tensor);
       }
       batch.Add({series[i], file_.step, kUnknown, scan.value}, std::move(tensor));

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <numeric>
 
 #include "model/text.h"
 #include "readers/checkpoints/zip.h"
@@ -91,10 +92,15 @@ uint64_t AddArray(const ByteSource& file, const std::string& name, Contents& con
   std::vector<int64_t> shape = ParseShape(After(header, "shape"));
   const std::optional<uint64_t> count = CountElements(shape);
   if (!count) throw ReadError("the NumPy header has an impossible shape");
-  // Fortran order moves elements, and changes no statistic.
+  std::vector<int64_t> strides;
+  if (*count > 0 && header.find("'fortran_order': True") != std::string_view::npos) {
+    std::exclusive_scan(shape.begin(), shape.end(), std::back_inserter(strides), int64_t{1},
+                        std::multiplies<>());
+  }
   contents.tensors.push_back({.name = name,
                               .dtype = dtype,
                               .shape = std::move(shape),
+                              .strides = std::move(strides),
                               .blob = contents.blobs.size() - 1,
                               .offset = data_start,
                               .order = type[0] == '>' ? std::endian::big : std::endian::little});

@@ -8,19 +8,15 @@
 #include "readers/smdebug/metadata.h"
 
 namespace trainrules::smdebug {
-namespace {
 
 namespace fs = std::filesystem;
 
-// Every worker writes the same collections, so the first file serves for all.
 fs::path FindCollectionsFile(const fs::path& trial) {
   for (const fs::path& path : EntriesOf(trial / "collections" / "000000000")) {
     if (path.native().ends_with("_collections.json")) return path;
   }
   return {};
 }
-
-}  // namespace
 
 struct Collections::Collection {
   std::string name;

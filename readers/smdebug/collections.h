@@ -10,6 +10,10 @@
 
 namespace trainrules::smdebug {
 
+// Every worker writes the same collections, so the first file serves for all. Empty if none is
+// there.
+std::filesystem::path FindCollectionsFile(const std::filesystem::path& trial);
+
 // The collections of one trial, loaded on first use. Safe to use from several threads.
 class Collections {
  public:

@@ -77,4 +77,8 @@ std::vector<CollectionSpec> ParseCollections(const ByteSource& file) {
   });
 }
 
+uint64_t ParseWorkerCount(const ByteSource& file) {
+  return ParseFile(file, [](element root) { return uint64_t{root["_meta"]["num_workers"]}; });
+}
+
 }  // namespace trainrules::smdebug

@@ -8,7 +8,7 @@
 #include "model/series.h"
 #include "readers/io/storage.h"
 
-// The JSON files of a trial. Both parsers throw ReadError.
+// The JSON files of a trial. The parsers throw ReadError.
 namespace trainrules::smdebug {
 
 struct ShapeEntry {
@@ -32,5 +32,7 @@ struct CollectionSpec {
 
 StepIndex ParseStepIndex(const ByteSource& file);
 std::vector<CollectionSpec> ParseCollections(const ByteSource& file);
+// From the same file: how many workers make a step complete.
+uint64_t ParseWorkerCount(const ByteSource& file);
 
 }  // namespace trainrules::smdebug

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "readers/kernels/probe.h"
 #include "readers/tfevents/tensor_message.h"
 #include "readers/tfevents/wire.h"
 
@@ -65,9 +64,7 @@ void ReadElements(const TensorMessage& message, Sample& sample, Tensor& tensor) 
   } else if (sample.series->needs_statistics) {
     message.Reduce().StoreIn(tensor);
   }
-  if (sample.series->needs_elements.Any()) {
-    Probe(sample.series->needs_elements, message.Reader(), tensor);
-  }
+  if (sample.series->needs_elements.Any()) message.Keep(sample.series->needs_elements, tensor);
 }
 
 }  // namespace

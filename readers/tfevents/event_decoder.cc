@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "readers/kernels/probe.h"
 #include "readers/tfevents/fields.h"
 #include "readers/tfevents/histogram.h"
 #include "readers/tfevents/tensor_message.h"
@@ -154,9 +153,7 @@ void EventDecoder::DecodeTensor(const TensorMessage& message, Tag& tag, const Me
   } else if (numeric && sample.series->needs_statistics) {
     message.Reduce().StoreIn(*tensor);
   }
-  if (numeric && sample.series->needs_elements.Any()) {
-    Probe(sample.series->needs_elements, message.Reader(), *tensor);
-  }
+  if (sample.series->needs_elements.Any()) message.Keep(sample.series->needs_elements, *tensor);
   batch.Add(sample, std::move(tensor));
 }
 

@@ -230,6 +230,16 @@ HookEvent HookEvent::Parse(std::string_view bytes) {
   return result;
 }
 
+std::optional<HookHeader> HookHeaderAt(std::string_view head) {
+  const auto length = head.size() > kHeaderBytes ? PayloadLength(head.data()) : std::nullopt;
+  if (!length) return std::nullopt;
+  try {
+    return HookEvent::Parse(head.substr(kHeaderBytes, *length)).header;
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
 HookValue HookValue::Parse(std::string_view bytes) {
   HookValue result;
   for (auto message = Message(bytes); message.next();) {

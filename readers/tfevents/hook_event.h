@@ -27,6 +27,12 @@ struct HookHeader {
   uint64_t workers = 1;
 };
 
+// That of a file which starts with these bytes, if it is the hook's. It does not throw.
+std::optional<HookHeader> HookHeaderAt(std::string_view head);
+
+// How the reader's note begins, where the end marker says so.
+inline constexpr std::string_view kFailedJobNote = "the job ended with an exception";
+
 struct HookEvent {
   enum class End : uint8_t { kNone, kFinished, kStopped, kFailed };
 

@@ -5,9 +5,7 @@
 #include <map>
 
 #include "model/format.h"
-#include "readers/kernels/probe.h"
 #include "readers/tfevents/fields.h"
-#include "readers/tfevents/framing.h"
 #include "readers/tfevents/hook_event.h"
 #include "readers/tfevents/record_reader.h"
 #include "readers/tfevents/tensor_message.h"
@@ -65,14 +63,15 @@ class HookReader : public RecordReader {
     }
     // A job that crashed has not finished, and the rules on silence should go on waiting for it.
     if (event.end == HookEvent::End::kFailed) {
-      problems().Note(batch, offset(),
-                      fmt::format("the job ended with an exception after step {}", event.step));
+      problems().Note(batch, offset(), fmt::format("{} after step {}", kFailedJobNote, event.step));
     } else if (event.end != HookEvent::End::kNone) {
       batch.ends_job = true;
     }
   }
 
   void AddValue(const HookValue& value, const HookEvent& event, LargeRecord* large, Batch& batch) {
+    // These are for smdebug's API. Rules go by the statistics that are saved beside them.
+    if (!context().as_written && value.name.starts_with("smdebug/reductions/")) return;
     if (value.number && !event.mode_step && !value.origin) {
       const Series& series = SeriesOf(value, Kind::kScalar, event.mode);
       batch.AddScalar(&series, *value.number, event.step, event.time);
@@ -110,7 +109,7 @@ class HookReader : public RecordReader {
           batch, offset(),
           fmt::format("the elements of '{}' are not read: they are no real numbers", value.name));
     }
-    if (has_numbers && needs.Any()) Probe(needs, message.Reader(), *tensor);
+    if (value.elements && needs.Any()) message.Keep(needs, *tensor);
     batch.Add(sample, std::move(tensor));
   }
 
@@ -132,16 +131,6 @@ class HookReader : public RecordReader {
   bool has_noted_type_ = false;
 };
 
-bool StartsWithHeader(std::string_view head) {
-  const auto length = head.size() > kHeaderBytes ? PayloadLength(head.data()) : std::nullopt;
-  if (!length) return false;
-  try {
-    return HookEvent::Parse(head.substr(kHeaderBytes, *length)).header.has_value();
-  } catch (const std::exception&) {
-    return false;
-  }
-}
-
 class HookFormat : public Format {
  public:
   std::string_view name() const override { return "trainrules"; }
@@ -155,9 +144,12 @@ class HookFormat : public Format {
     if (name.starts_with("non_finite-step-")) {
       return Claim::Skipped("what the hook kept of a non-finite value");
     }
+    if (name.ends_with(".trainrules-copy")) {
+      return Claim::Skipped("a TensorBoard copy of the hook's own data");
+    }
     // The name counts too, for a file that is still empty or whose start is damaged.
     const bool by_name = name.starts_with("events.out.tfevents.") && name.ends_with(".trainrules");
-    if (!by_name && !StartsWithHeader(file.head())) return std::nullopt;
+    if (!by_name && !HookHeaderAt(file.head())) return std::nullopt;
     return Claim{.open =
                      [path = file.path()](const ReadContext& context, const Origin& origin) {
                        return std::make_unique<HookReader>(path, context, origin);

@@ -124,6 +124,7 @@ std::string LargeRecord::OutlineOfTensor(Extent message) {
   if (has_strings) {  // One empty string tells the tensor's type.
     AppendVarint(outline, Bytes(tensor::kStrings));
     AppendVarint(outline, 0);
+    Refer({Bytes(tensor::kStrings), message, message}, outline);  // They are spread all over it.
   }
   return outline;
 }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
+#include "readers/kernels/probe.h"
 #include "readers/kernels/reduce.h"
 #include "readers/tfevents/fields.h"
 #include "readers/tfevents/wire.h"
@@ -58,6 +60,35 @@ double VarintValue(uint32_t field, DType dtype, uint64_t varint) {
   if (varint > 0xFFFF) return FromData(std::bit_cast<float>(static_cast<uint32_t>(varint)));
   const auto bits = std::bit_cast<std::array<char, 2>>(static_cast<uint16_t>(varint));
   return ElementValue(dtype == DType::kBfloat16 ? dtype : DType::kFloat16, {bits.data(), 2});
+}
+
+// Of a number that the 16-bit type holds exactly.
+uint64_t HalfBits(DType dtype, uint32_t float_bits) {
+  if (dtype == DType::kBfloat16) return float_bits >> 16;
+  const float size = std::abs(std::bit_cast<float>(float_bits));
+  const uint64_t sign = float_bits >> 16 & 0x8000;
+  if (!std::isfinite(size)) return sign | (std::isnan(size) ? 0x7E00 : 0x7C00);
+  const int exponent = std::max(std::ilogb(size), -14);
+  const int64_t fraction = std::lround(std::ldexp(size, 10 - exponent));
+  return sign | static_cast<uint64_t>(int64_t{exponent + 14} * 1024 + fraction);
+}
+
+void AppendElement(uint32_t field, DType dtype, uint64_t bits, std::string& elements) {
+  if (field == tensor::kHalves && bits > 0xFFFF) {
+    bits = HalfBits(dtype, static_cast<uint32_t>(bits));
+  }
+  elements.append(std::bit_cast<std::array<char, 8>>(bits).data(), Describe(dtype).size);
+}
+
+void AppendElements(uint32_t field, DType dtype, std::string_view list, std::string& elements) {
+  if (!HoldsVarints(field)) {
+    elements += list;
+    return;
+  }
+  const char* const end = list.data() + list.size();
+  for (const char* cursor = list.data(); cursor != end;) {
+    AppendElement(field, dtype, protozero::decode_varint(&cursor, end), elements);
+  }
 }
 
 }  // namespace
@@ -275,6 +306,70 @@ ElementReader TensorMessage::Reader() const {
   return [values = Values(count_)](uint64_t first, std::span<double> into) {
     std::copy_n(&values[first], into.size(), into.begin());
   };
+}
+
+void TensorMessage::Keep(const ElementNeeds& needs, Tensor& tensor) const {
+  const size_t width = Describe(dtype_).size;
+  if (!needs.whole) {
+    if (width != 0) Probe(needs, Reader(), tensor);
+  } else if (dtype_ == DType::kString) {
+    tensor.elements = std::make_shared<const Elements>(Elements{.strings = Strings()});
+  } else if (width != 0 && count_ <= kMostWholeBytes / width) {
+    tensor.elements = std::make_shared<const Elements>(Elements{.whole = Whole()});
+  }
+}
+
+std::string TensorMessage::Whole() const {
+  using Wire = protozero::pbf_wire_type;
+  std::string elements;
+  for (auto message = Message(bytes_); message.next();) {
+    const bool in_file =
+        large_ != nullptr && message.tag() > kLeftInFile && message.wire_type() == Wire::varint;
+    const uint32_t field = message.tag() - (in_file ? kLeftInFile : 0);
+    const bool is_own = FixedWidthType(field, dtype_) == dtype_ || HoldsVarints(field);
+    if (has_content_ ? field != tensor::kContent : !is_own) {
+      message.skip();
+    } else if (in_file) {
+      const Extent extent = large_->ExtentAt(message.get_uint64());
+      AppendElements(field, dtype_, large_->file().ReadString(extent.offset, extent.length),
+                     elements);
+    } else if (message.wire_type() == Wire::length_delimited) {
+      AppendElements(field, dtype_, TakeBytes(message), elements);
+    } else if (message.wire_type() == Wire::fixed32) {
+      AppendElement(field, dtype_, message.get_fixed32(), elements);
+    } else if (message.wire_type() == Wire::fixed64) {
+      AppendElement(field, dtype_, message.get_fixed64(), elements);
+    } else {
+      AppendElement(field, dtype_, message.get_uint64(), elements);
+    }
+  }
+  const size_t width = Describe(dtype_).size;
+  const uint64_t length = count_ * width;
+  if (elements.size() % width != 0 || elements.size() > length ||
+      (has_content_ && elements.size() < length)) {
+    throw MalformedRecord("a tensor's elements do not fit its shape");
+  }
+  // A list that is shorter than the shape repeats its last element.
+  const std::string last =
+      elements.empty() ? std::string(width, '\0') : elements.substr(elements.size() - width);
+  while (elements.size() < length) elements += last;
+  return elements;
+}
+
+std::vector<std::string> TensorMessage::Strings() const {
+  std::string stored;
+  auto outline = Message(bytes_);
+  if (large_ != nullptr &&
+      outline.next(kLeftInFile + tensor::kStrings, protozero::pbf_wire_type::varint)) {
+    const Extent extent = large_->ExtentAt(outline.get_uint64());
+    stored = large_->file().ReadString(extent.offset, extent.length);
+  }
+  std::vector<std::string> strings;
+  for (auto message = Message(stored.empty() ? bytes_ : stored);
+       message.next(tensor::kStrings, protozero::pbf_wire_type::length_delimited);) {
+    strings.emplace_back(TakeBytes(message));
+  }
+  return strings;
 }
 
 std::vector<double> TensorMessage::Values(uint64_t limit) const {

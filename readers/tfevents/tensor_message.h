@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/tensor.h"
 #include "readers/kernels/element_reader.h"
 #include "readers/kernels/moments.h"
 #include "readers/tfevents/large_record.h"
@@ -34,14 +35,18 @@ class TensorMessage {
   Moments Reduce() const;
   // All elements of a small tensor.
   std::vector<double> Values(uint64_t limit) const;
-  // Null for a large tensor whose elements are not stored side by side at a fixed width.
-  ElementReader Reader() const;
+  // Gives `tensor`, whose shape is set, the elements that are needed.
+  void Keep(const ElementNeeds& needs, Tensor& tensor) const;
 
  private:
   class Sink;
 
   void ReadShape(std::string_view shape);
   void Feed(Sink& sink) const;
+  // Null for a large tensor whose elements are not stored side by side at a fixed width.
+  ElementReader Reader() const;
+  std::string Whole() const;
+  std::vector<std::string> Strings() const;
 
   std::string_view bytes_;
   LargeRecord* large_;
