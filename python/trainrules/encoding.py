@@ -220,3 +220,27 @@ def step_records(
         size += len(value)
     if parts:
         yield record(parts)
+
+
+def version_record(time: float) -> bytes:
+    """The start of an ordinary event file, for the two kinds of record below."""
+    return _record(_double(1, time), _text(3, "brain.Event:2"))
+
+
+def _summary_record(time: float, step: int, tag: str, shown: bytes) -> bytes:
+    return _record(_double(1, time), _integer(2, step), _bytes(5, _bytes(1, _text(1, tag) + shown)))
+
+
+def scalar_record(time: float, step: int, tag: str, number: float) -> bytes:
+    return _summary_record(time, step, tag, _chart_point(number))
+
+
+def histogram_record(time: float, step: int, tag: str, finite: Array, buckets: int) -> bytes:
+    """`finite` is a flat float64 array that is not empty."""
+    low, high = finite.min(), finite.max()
+    counts, edges = np.histogram(finite, np.linspace(low, high, buckets + 1 if high > low else 2))
+    figures = (low, high, finite.size, finite.sum(), finite @ finite)
+    histogram = b"".join(_double(field, figure) for field, figure in enumerate(figures, 1))
+    histogram += _bytes(6, edges[1:].astype("<f8").tobytes())
+    histogram += _bytes(7, counts.astype("<f8").tobytes())
+    return _summary_record(time, step, tag, _bytes(5, histogram))

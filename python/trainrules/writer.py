@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import time
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from io import FileIO
@@ -29,6 +30,7 @@ _WAKE_SECONDS = 0.25
 _PATIENCE_SECONDS = 60.0
 _SMALL_BYTES = 256  # What a queued value costs besides its elements.
 _file_numbers = itertools.count()
+_writers: "weakref.WeakSet[Writer]" = weakref.WeakSet()
 
 
 class _Save(NamedTuple):
@@ -117,6 +119,8 @@ class Writer:
         atexit.register(self.close)
         # A child of `multiprocessing` may end without running atexit.
         self._finalizer = multiprocessing.util.Finalize(None, self.close, exitpriority=10)
+        self.made_by = threading.current_thread()
+        _writers.add(self)
 
     @property
     def closed(self) -> bool:
@@ -266,3 +270,18 @@ class Writer:
                 self._unwritten = self._unwritten[self._file.write(self._unwritten) or 0 :]
             self._unwritten = memoryview(b"")
         return not self._unwritten
+
+
+def flush_writers_in(folder: Path) -> bool:
+    """Lets a reader see all that this process has saved in or below the folder.
+
+    Returns whether the calling thread is the job that writes there, which cannot go on if it waits.
+    """
+    writers = [
+        writer
+        for writer in list(_writers)
+        if not writer.closed and writer.out_dir.resolve().is_relative_to(folder.resolve())
+    ]
+    for writer in writers:
+        writer.flush()
+    return bool(writers) and all(one.made_by is threading.current_thread() for one in writers)

@@ -1,0 +1,1 @@
+"""What the hooks of all frameworks share. Modules have the names that smdebug gave them."""
