@@ -24,7 +24,7 @@ TARGET = 0.02
 VOCABULARY = 1024
 # Width, layers, batch and length of a sequence.
 # With the second on a GPU, the host cannot launch kernels fast enough, so all its time counts.
-SIZES = {"cpu": [(128, 2, 8, 64)], "cuda": [(512, 6, 64, 512), (512, 6, 32, 256)]}
+SIZES = {"cpu": [(256, 2, 8, 64)], "cuda": [(512, 6, 64, 512), (512, 6, 32, 256)]}
 VARIANTS = ("plain", "plain again", "watch", "watch with probes", "TensorBoard histograms")
 
 

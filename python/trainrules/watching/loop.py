@@ -68,7 +68,7 @@ class Loop(Listener):
         rank, _ = structure.rank_and_workers()
         self._profiler = Profiler(writer.out_dir, "pytorch", options.profiles, rank=rank)
 
-        self._forward = ExitStack()
+        self._live_pass: ExitStack | None = None
         self._has_been_called = False
         self._saved_until = self._whole_until = options.start_step
         self._own_names: set[str] = set()
@@ -98,7 +98,7 @@ class Loop(Listener):
 
     def close(self) -> None:
         with self._guard:
-            self._forward.close()
+            self._close_live_pass()
             self._calls.close()
             self.investigator.close()
             self._profiler.close()
@@ -112,12 +112,14 @@ class Loop(Listener):
 
     def before_backward(self, loss: torch.Tensor | None) -> None:
         with self._guard:
-            self._forward.close()
+            self._close_live_pass()
             self._profiler.begin_phase("Backward")
             self._calls.is_paused = True  # Checkpointing calls modules again.
             self._arriving_loss = None
-            if (elements := structure.local_elements(loss)) is not None:
-                transfer = Transfer()
+            transfer = Transfer()
+            if type(loss) is torch.Tensor and loss.is_cpu:
+                self._arriving_loss = transfer, loss
+            elif (elements := structure.local_elements(loss)) is not None:
                 self._arriving_loss = transfer, transfer.start(elements)
                 transfer.seal()
 
@@ -214,7 +216,7 @@ class Loop(Listener):
         transfer, host = self._arriving_loss
         # This waits only for the forward pass. The device has the backward pass to get on with.
         transfer.wait()
-        loss = float(host)
+        loss: float = host.item()
         self._loss = (self._loss or 0) + loss
         return loss
 
@@ -249,6 +251,7 @@ class Loop(Listener):
         return self.step.is_saved and self._options.activations and entry not in self._measured
 
     def _before_forward(self, entry: nn.Module) -> None:
+        self._close_live_pass()  # An interrupt may have left one open.
         self._has_begun = True
         self._profiler.begin_phase("Forward")
         if self._calls.is_compiled or not self._wants_activations(entry):
@@ -256,16 +259,22 @@ class Loop(Listener):
         if structure.has_compiled_part(self.model):
             self._calls.is_compiled = True
             return
-        self._forward.callback(self._end_live_pass, entry, _compilations())
-        self._forward.enter_context(
+        self._live_pass = ExitStack()
+        self._live_pass.callback(self._note_live_pass, entry, _compilations())
+        self._live_pass.enter_context(
             activations.measuring(self.model, entry, self.step, self._guard)
         )
 
     def _after_forward(self) -> None:
-        self._forward.close()
+        self._close_live_pass()
         self._profiler.begin_phase(None)
 
-    def _end_live_pass(self, entry: nn.Module, earlier_compilations: int) -> None:
+    def _close_live_pass(self) -> None:
+        live_pass, self._live_pass = self._live_pass, None
+        if live_pass:
+            live_pass.close()
+
+    def _note_live_pass(self, entry: nn.Module, earlier_compilations: int) -> None:
         if _compilations() == earlier_compilations:
             self._measured_live.add(entry)
         else:  # The pass calls compiled code, which each new set of hooks would compile again.

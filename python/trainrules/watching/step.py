@@ -1,5 +1,6 @@
 """What is gathered of one training step, while it is still on its way from the device."""
 
+import functools
 import math
 import re
 import time
@@ -64,8 +65,11 @@ class Step:
         self.later: list[Callable[[], Iterator[Saved]]] = []
         self._whole_names = whole
         self._whole: dict[str, tuple[str, torch.Tensor]] = {}
-        self._reducer = Reducer(self.transfer)
         self._tensors: dict[str, _Tensor] = {}
+
+    @functools.cached_property
+    def _reducer(self) -> Reducer:
+        return Reducer(self.transfer)
 
     def __contains__(self, name: str) -> bool:
         return name in self._tensors

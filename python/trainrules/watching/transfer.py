@@ -38,10 +38,11 @@ class Transfer:
         return tensor.detach().to("cpu", non_blocking=tensor.is_cuda, copy=True)
 
     def seal(self) -> None:
-        self._events = [torch.cuda.current_stream(one).record_event() for one in self._devices]
+        for device in self._devices:
+            self._events.append(torch.cuda.current_stream(device).record_event())
 
     def is_done(self) -> bool:
-        return all(event.query() for event in self._events)
+        return not self._events or all(event.query() for event in self._events)
 
     def wait(self) -> None:
         for event in self._events:
