@@ -117,7 +117,7 @@ class Loop(Listener):
             self._calls.is_paused = True  # Checkpointing calls modules again.
             self._arriving_loss = None
             transfer = Transfer()
-            if type(loss) is torch.Tensor and loss.is_cpu:
+            if loss is not None and type(loss) is torch.Tensor and loss.is_cpu:
                 self._arriving_loss = transfer, loss
             elif (elements := structure.local_elements(loss)) is not None:
                 self._arriving_loss = transfer, transfer.start(elements)
