@@ -84,6 +84,8 @@ target_include_directories(trainrules_cli SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR
 include(cmake/embed.cmake)
 trainrules_embed(trainrules_cli ${PROJECT_SOURCE_DIR}/rules)
 include(cmake/schema.cmake)
+include(cmake/embed_page.cmake)
+trainrules_embed_page(trainrules_outputs)
 
 add_executable(rules cli/main.cc)
 target_link_libraries(rules PRIVATE trainrules_cli)

@@ -12,6 +12,7 @@
 #include "engine/judge.h"
 #include "model/baseline.h"
 #include "model/format.h"
+#include "outputs/html/run_charts.h"
 #include "outputs/report_text.h"
 
 namespace trainrules {
@@ -127,11 +128,18 @@ std::optional<Alert> DamageAlert(const Config& config, const std::string& run,
                .advice = rule.advice.value_or(SourceText()).text};
 }
 
-JudgedRun JudgeRun(const Config& config, Pipeline& pipeline, const RunPlan& run) {
-  SeriesTable series =
-      pipeline.NewSeriesTable([&config](Series& one) { DeclareNeeds(config.rules, one); });
+JudgedRun JudgeRun(const Config& config, Pipeline& pipeline, const RunPlan& run,
+                   RunCharts* charts) {
+  SeriesTable series = pipeline.NewSeriesTable([&config, charts](Series& one) {
+    DeclareNeeds(config.rules, one);
+    if (charts != nullptr) DeclareChartNeeds(one);
+  });
   Judge judge(config.rules, run.name);
-  pipeline.Read(run, series, [&](std::span<const Sample> samples) { judge.Feed(samples); });
+  if (charts != nullptr) judge.TraceTo(*charts);
+  pipeline.Read(run, series, [&](std::span<const Sample> samples) {
+    if (charts != nullptr) charts->Add(samples);
+    judge.Feed(samples);
+  });
   return {judge.Finish(), pipeline.ProblemsOf(run)};
 }
 

@@ -12,8 +12,11 @@ struct JudgedRun {
   std::vector<Problem> problems;
 };
 
-// Several runs can be judged at once.
-JudgedRun JudgeRun(const Config& config, Pipeline& pipeline, const RunPlan& run);
+class RunCharts;
+
+// Several runs can be judged at once. `charts`, unless it is null, is given all that it draws.
+JudgedRun JudgeRun(const Config& config, Pipeline& pipeline, const RunPlan& run,
+                   RunCharts* charts = nullptr);
 // `judged` has an entry for each run that was found, in order.
 Report SumUpRuns(const Config& config, const Discovery& found, std::vector<JudgedRun> judged);
 // Judges every run that the pipeline found, each by itself, and sums up.

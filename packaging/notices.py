@@ -37,6 +37,12 @@ def system_headers(build: Path) -> set[Path]:
     return {Path(header).resolve() for header in headers if header.startswith("/usr/")}
 
 
+def embedded_scripts(build: Path) -> set[Path]:
+    """Those of the HTML report, which the compiler sees only as text."""
+    cache = (build / "CMakeCache.txt").read_text()
+    return {Path(path).resolve() for path in re.findall(r"TRAINRULES_DYGRAPHS:\w+=(.+)", cache)}
+
+
 def owners(files: set[Path]) -> set[str]:
     """Fails at a file that no package owns, since its notice would be missing."""
     # With a merged /usr, dpkg knows some files by their older paths.
@@ -73,7 +79,8 @@ def main(build: str, folder: str, *libraries: str) -> None:
     headers = system_headers(Path(build))
     if not headers:
         sys.exit(f"{build}: Ninja has no record of what was compiled here")
-    write_notices(owners(headers | {Path(path).resolve() for path in libraries}), Path(folder))
+    shipped = embedded_scripts(Path(build)) | {Path(path).resolve() for path in libraries}
+    write_notices(owners(headers | shipped), Path(folder))
 
 
 if __name__ == "__main__":

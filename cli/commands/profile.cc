@@ -4,6 +4,7 @@
 #include "cli/arguments.h"
 #include "cli/commands/target.h"
 #include "cli/config/embedded.h"
+#include "cli/html_report.h"
 #include "outputs/profile_json.h"
 #include "outputs/profile_text.h"
 
@@ -29,28 +30,46 @@ std::optional<CostTable> View(const Invocation& invocation, const ProfileReport&
   return report.costs[CostTable::kCode].empty() ? CostTable::kPython : CostTable::kCode;
 }
 
-// Sets `code` if there is nothing to report, or a path could not be read.
-ProfileReport ReadProfiles(const Invocation& invocation, std::span<const std::string> paths,
-                           ExitCode& code) {
-  Target target(invocation, paths);
-  Pipeline& pipeline = target.pipeline();
+// The profiles and the usage of all runs.
+ProfileReport Read(Pipeline& pipeline) {
   std::vector<RunProfile> profiles;
   pipeline.OnProfile([&](const RunPlan& run, std::shared_ptr<const Profile> profile) {
     profiles.push_back({run.name, std::move(profile)});
   });
   UsageTally usage;
-  target.ShowProgress();
   for (const RunPlan& run : pipeline.found().runs) {
     SeriesTable series = pipeline.NewSeriesTable([](Series&) {});
     pipeline.Read(run, series,
                   [&](std::span<const Sample> samples) { usage.Add(run.name, samples); });
   }
-  target.HideProgress();
-
   ProfileReport report = SumUpProfiles(std::move(profiles));
-  report.sources = pipeline.found().sources;
   report.usage = usage.Rows();
-  report.problems = pipeline.AllProblems();
+  return report;
+}
+
+// The same, in the pass that judges them for the page.
+ProfileReport ReadAndJudge(HtmlReport& html, Report& judged) {
+  std::vector<RunProfile> profiles;
+  std::vector<Usage> usage;
+  judged = html.JudgeRuns([&](const RunCharts& run) {
+    std::ranges::copy(run.profiles(), std::back_inserter(profiles));
+    std::ranges::move(run.usage().Rows(), std::back_inserter(usage));
+  });
+  std::ranges::stable_sort(usage, {}, &Usage::run);
+  ProfileReport report = SumUpProfiles(std::move(profiles));
+  report.usage = std::move(usage);
+  return report;
+}
+
+// Sets `code` if there is nothing to report, or a path could not be read.
+ProfileReport ReadProfiles(const Invocation& invocation, std::span<const std::string> paths,
+                           Target& target, const std::function<ProfileReport()>& read,
+                           ExitCode& code) {
+  target.ShowProgress();
+  ProfileReport report = read();
+  target.HideProgress();
+  report.sources = target.pipeline().found().sources;
+  report.problems = target.pipeline().AllProblems();
   const bool with_problems = invocation.Value("format") != "json";
   if (target.ReportFailures(with_problems) != kExitPassed) {
     code = kExitNotJudged;
@@ -66,10 +85,20 @@ ProfileReport ReadProfiles(const Invocation& invocation, std::span<const std::st
 ExitCode ShowProfile(const Invocation& invocation) {
   const size_t top = Top(invocation);
   ExitCode code = kExitPassed;
-  const ProfileReport report = ReadProfiles(invocation, invocation.operands, code);
+  Target target(invocation, invocation.operands);
+  std::optional<HtmlReport> html;
+  if (invocation.Has("html")) html.emplace(invocation, target);
+  Report judged;
+  const auto read = [&] { return html ? ReadAndJudge(*html, judged) : Read(target.pipeline()); };
+  const ProfileReport report = ReadProfiles(invocation, invocation.operands, target, read, code);
   std::optional<ProfileReport> other;
   if (const auto paths = invocation.Values("diff"); !paths.empty()) {
-    other = ReadProfiles(invocation, paths, code);
+    Target other_target(invocation, paths);
+    const auto read_other = [&] { return Read(other_target.pipeline()); };
+    other = ReadProfiles(invocation, paths, other_target, read_other, code);
+  }
+  if (html && !html->Write(judged, PageContent::Purpose::kProfile, other ? &*other : nullptr)) {
+    code = kExitNotJudged;
   }
 
   Console& console = invocation.console;
@@ -106,7 +135,8 @@ Command ProfileCommand() {
           {TextOrJsonOption(),
            {"view", "VIEW", "Group by type of operation, scope or code", {"op", "scope", "code"}},
            {"top", "N", "Rows in each table (default: 10; 0 for all)"},
-           {"diff", "OTHER", "Show what changed since this other profile"}}),
+           {"diff", "OTHER", "Show what changed since this other profile"},
+           HtmlOption()}),
       ShowProfile};
 }
 

@@ -3,6 +3,7 @@
 #include "cli/commands/sending.h"
 #include "cli/commands/target.h"
 #include "cli/config/embedded.h"
+#include "cli/html_report.h"
 #include "cli/judging.h"
 #include "cli/parts/parts.h"
 #include "outputs/json.h"
@@ -14,6 +15,8 @@ namespace {
 
 ExitCode Run(const Invocation& invocation) {
   Target target(invocation, invocation.operands);
+  std::optional<HtmlReport> html;
+  if (invocation.Has("html")) html.emplace(invocation, target);
   try {
     LoadBaseline(target.config(), Jobs(invocation));
   } catch (const RemoteError& error) {
@@ -26,6 +29,7 @@ ExitCode Run(const Invocation& invocation) {
   if (invocation.Has("part")) return PrintPart(invocation, target);
   target.ShowProgress();
   Report report = invocation.Has("merge") ? MergeParts(invocation, target)
+                  : html                  ? html->JudgeRuns()
                                           : JudgeRuns(target.config(), target.pipeline());
   target.HideProgress();
 
@@ -38,7 +42,8 @@ ExitCode Run(const Invocation& invocation) {
   } else {
     console.out << ForCiLog(invocation, ReportAsText(report, console.out_terminal));
   }
-  const bool is_written = WriteCiReports(invocation, report);
+  bool is_written = WriteCiReports(invocation, report);
+  if (html && !html->Write(report, PageContent::Purpose::kRun)) is_written = false;
   DeliverAlerts(target.config(), report.alerts, console);
   const ExitCode code = ExitCodeOf(report.verdict);
   return code == kExitPassed && !is_written ? kExitNotJudged : code;
@@ -54,8 +59,8 @@ Command RunCommand() {
           "Judge what is there and print the alerts",
           "TARGET is a YAML config, or files and folders of data. With data and no config, the "
           "default rules run.",
-          WithPartOptions(WithTargetOptions(
-              WithCiOptions({TextOrJsonOption(), PackOption(), FailOnOption(), BaselineOption()}))),
+          WithPartOptions(WithTargetOptions(WithCiOptions(
+              {TextOrJsonOption(), PackOption(), FailOnOption(), BaselineOption(), HtmlOption()}))),
           Run};
 }
 

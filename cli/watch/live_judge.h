@@ -5,6 +5,7 @@
 #include "cli/config/config.h"
 #include "engine/clock/pace.h"
 #include "engine/judge.h"
+#include "outputs/html/run_charts.h"
 #include "readers/follow/followed_run.h"
 
 namespace trainrules {
@@ -14,10 +15,12 @@ namespace trainrules {
 class LiveJudge : private RunSink {
  public:
   LiveJudge(std::shared_ptr<const Config> config, const RunPlan& plan,
-            std::shared_ptr<FollowContext> context);
+            std::shared_ptr<FollowContext> context, bool keeps_charts);
 
   FollowedRun& files() { return files_; }
   Judge& judge() { return judge_; }
+  // Null unless it `keeps_charts`.
+  const std::shared_ptr<RunCharts>& charts() const { return charts_; }
   Headway headway() const;
   const std::vector<Problem>& problems() const { return problems_; }
   // Whether reading it all again would take only a moment.
@@ -33,6 +36,7 @@ class LiveJudge : private RunSink {
 
   std::shared_ptr<const Config> config_;
   FollowedRun files_;
+  std::shared_ptr<RunCharts> charts_;
   Judge judge_;
   Pace pace_;
   std::vector<Problem> problems_;

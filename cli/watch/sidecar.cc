@@ -4,6 +4,8 @@
 
 #include "cli/commands/target.h"
 #include "cli/config/delivery.h"
+#include "cli/config/embedded.h"
+#include "cli/html_report.h"
 #include "model/format.h"
 #include "outputs/delivery/setting.h"
 #include "readers/remote/retry.h"
@@ -35,14 +37,17 @@ Sidecar::Sidecar(const Invocation& invocation, Plan plan)
       watcher_(config_, {state_, Jobs(invocation), !invocation.Has("poll"), plan_.end_signs,
                          [this](const AlertChange& change) {
                            if (dispatcher_.Publish(change)) screen_.Print(change);
-                         }}) {
+                         },
+                         invocation.Has("listen") ? &charts_ : nullptr}) {
   const EndSigns& signs = plan_.end_signs;
   if (plan_.until_done && !signs.process && !signs.has_process_ended && !signs.done_file &&
       !signs.quiet_seconds) {
     Log("note: most logs do not show their job's end; if this waits, give --pid or --done-file");
   }
   if (!invocation.Has("listen")) return;
-  server_.emplace(invocation.Value("listen"), [this] { return dispatcher_.Counts(); });
+  server_.emplace(
+      invocation.Value("listen"), [this] { return dispatcher_.Counts(); },
+      [this] { return page_.Get(); });
   Log("listening on " + server_->url());
 }
 
@@ -79,6 +84,7 @@ bool Sidecar::RunUntil(const std::function<bool()>& is_done) {
     for (const std::string& line : TakeOutageNews()) Log(Printable(line));
     NoteReadiness();
     ShowStatus();
+    page_.MakeIfAsked([this] { return MakePage(); });
     if (is_done()) return true;
     const Signals::Event event = signals_.Wait(watcher_.alarm(), next);
     if (event == Signals::Event::kStop) return false;
@@ -109,6 +115,11 @@ void Sidecar::ShowStatus() {
   WatchStatus status = watcher_.Status();
   screen_.Draw(status, dispatcher_.Counts());
   if (server_) server_->Update(std::move(status));
+}
+
+std::string Sidecar::MakePage() {
+  return ReportAsHtml({PageContent::Purpose::kLive, PageTitle(invocation_, *config_), Version(),
+                       watcher_.MakeReportSoFar(), charts_, config_->baseline.get()});
 }
 
 void Sidecar::Reload() {

@@ -8,6 +8,7 @@
 #include "cli/watch/signals.h"
 #include "cli/watch/watcher.h"
 #include "outputs/delivery/dispatcher.h"
+#include "outputs/html/live_page.h"
 #include "outputs/status/status_server.h"
 
 namespace trainrules {
@@ -34,6 +35,7 @@ class Sidecar {
   bool RunUntil(const std::function<bool()>& is_done);
   void NoteReadiness();
   void ShowStatus();
+  std::string MakePage();
   void Reload();
   void Send(bool is_stopped);
 
@@ -44,7 +46,9 @@ class Sidecar {
   std::optional<std::filesystem::path> state_;
   Screen screen_;
   Dispatcher dispatcher_;
+  ChartShelf charts_;
   Watcher watcher_;
+  LivePage page_{[this] { watcher_.alarm().Wake(); }};
   std::optional<StatusServer> server_;
   std::optional<SteadyTime> forget_at_;
   SteadyTime next_status_;

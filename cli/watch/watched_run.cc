@@ -68,7 +68,8 @@ bool WatchedRun::is_settled() const {
 }
 
 void WatchedRun::Wake(double now) {
-  live_ = std::make_unique<LiveJudge>(context_.config, *plan_, context_.follow);
+  live_ = std::make_unique<LiveJudge>(context_.config, *plan_, context_.follow,
+                                      context_.charts != nullptr);
   if (is_finishing_) live_->files().Complete();
   wants_replay_ = has_caught_up_ = is_finished_ = false;
   may_replay_at_ = now;
@@ -128,6 +129,7 @@ void WatchedRun::TakeIn(double now) {
   const uint64_t samples = judge.router().sample_count();
   const Headway headway = live_->headway();
   modified_ = live_->files().newest_modified();
+  if (context_.charts != nullptr) context_.charts->Keep(live_->charts(), modified_);
   const std::string& name =
       context_.ledger.NameForIds(plan_->name, live_->files().marks(), context_.run_exists);
   if (!first_samples_) {
@@ -188,6 +190,16 @@ void WatchedRun::KeepOutcome(Judgement judgement) {
   // The reasons would be most of the memory of thousands of sleeping runs.
   if (!keeps_all_) judgement.rules = std::vector<RuleOutcome>();
   judgement_ = std::move(judgement);
+}
+
+Judgement WatchedRun::JudgementSoFar() const {
+  if (live_ && has_caught_up_) return live_->judge().SoFar();
+  Judgement judgement = judgement_;
+  judgement.rules.resize(context_.config->rules.size(), {.why = "too little data so far"});
+  for (size_t i = 0; i < std::min(statuses_.size(), judgement.rules.size()); ++i) {
+    judgement.rules[i].status = statuses_[i];
+  }
+  return judgement;
 }
 
 void WatchedRun::AddTo(WatchStatus& status) {

@@ -8,6 +8,7 @@
 #include "cli/watch/ledger.h"
 #include "cli/watch/live_judge.h"
 #include "model/watch_status.h"
+#include "outputs/html/chart_shelf.h"
 
 namespace trainrules {
 
@@ -19,6 +20,7 @@ struct WatchContext {
   std::function<bool(const std::string&)> run_exists;
   std::function<void()> search_again;
   double started_at = 0;  // Unix seconds.
+  ChartShelf* charts = nullptr;
 };
 
 // The data of one run for as long as it is watched: it follows the files, replays them when what
@@ -62,6 +64,8 @@ class WatchedRun {
   const std::vector<Problem>& problems() const { return problems_; }
   // After Finish with `keep_all`.
   const Judgement& judgement() const { return judgement_; }
+  // At any time. Of a sleeping run, only the rules' statuses are known, and not their reasons.
+  Judgement JudgementSoFar() const;
   void AddTo(WatchStatus& status);
 
  private:

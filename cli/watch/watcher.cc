@@ -41,7 +41,8 @@ Watcher::Watcher(std::shared_ptr<const Config> config, Options options)
                ledger_,
                [this](const std::string& run) { return runs_.contains(run); },
                [this] { monitor_->SearchSoon(); },
-               UnixSeconds()},
+               UnixSeconds(),
+               options_.charts},
       publisher_(ledger_, options_.publish),
       liveness_(context_, options_.end_signs, SteadySeconds()),
       started_at_(SteadySeconds()) {
@@ -91,6 +92,7 @@ void Watcher::TakeSearch(std::shared_ptr<const Discovery> found,
   for (auto entry = runs_.begin(); entry != runs_.end();) {
     const bool is_gone = !names.contains(entry->first);
     if (is_gone) active_.erase(&entry->second);
+    if (is_gone && options_.charts != nullptr) options_.charts->Remove(entry->first);
     must_publish_ = must_publish_ || is_gone;
     entry = is_gone ? runs_.erase(entry) : std::next(entry);
   }
@@ -233,6 +235,20 @@ Report Watcher::MakeFinalReport() {
     liveness_.AddOutcomes(judgements.emplace_back(run.judgement()).rules);
     std::ranges::copy(run.problems(), std::back_inserter(problems));
   }
+  SortAndDropRepeats(problems);
+  return MakeReport(*context_.config, *found_, judgements, alerts_, std::move(problems));
+}
+
+Report Watcher::MakeReportSoFar() {
+  if (!found_) return {};
+  std::vector<Judgement> judgements;
+  std::vector<Problem> problems = found_->notes;
+  for (const RunPlan& plan : found_->runs) {
+    const WatchedRun& run = runs_.at(plan.name);
+    judgements.push_back(run.JudgementSoFar());
+    std::ranges::copy(run.problems(), std::back_inserter(problems));
+  }
+  if (!judgements.empty()) liveness_.AddOutcomes(judgements.front().rules);
   SortAndDropRepeats(problems);
   return MakeReport(*context_.config, *found_, judgements, alerts_, std::move(problems));
 }

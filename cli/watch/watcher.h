@@ -21,6 +21,7 @@ class Watcher {
     bool use_events = true;
     EndSigns end_signs;
     Publisher::Publish publish;
+    ChartShelf* charts = nullptr;  // Is kept up to date with the runs that were last written to.
   };
 
   Watcher(std::shared_ptr<const Config> config, Options options);
@@ -40,6 +41,7 @@ class Watcher {
   bool IsDrained() const;
   // Once it has drained to the end.
   Report MakeFinalReport();
+  Report MakeReportSoFar();
   // Call it before a clean exit.
   void Close();
 

@@ -4,7 +4,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends \
       ca-certificates tzdata g++ cmake ninja-build pkg-config \
       libboost-dev libboost-program-options-dev libboost-regex-dev libeigen3-dev libfmt-dev \
       libhwy-dev libcurl4-openssl-dev libisal-dev libprotozero-dev libsimdjson-dev libsqlite3-dev \
-      libfast-float-dev libyaml-cpp-dev
+      libfast-float-dev libjs-dygraphs libyaml-cpp-dev
 WORKDIR /src
 COPY . .
 # Boost's shared regex library would bring in 35 MB of ICU.

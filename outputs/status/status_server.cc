@@ -15,6 +15,15 @@ HttpResponse Reply(int status, std::string body, std::string type = "text/plain;
           {{"Content-Type", std::move(type)}, {"X-Content-Type-Options", "nosniff"}}};
 }
 
+HttpResponse PageReply(std::string page) {
+  const bool is_ready = !page.empty();
+  HttpResponse response = is_ready ? Reply(200, std::move(page), "text/html; charset=utf-8")
+                                   : Reply(503, "the report is being made\n");
+  response.headers["Cache-Control"] = "no-store";
+  if (!is_ready) response.headers["Refresh"] = "1";
+  return response;
+}
+
 std::string AlertsAsJson(const WatchStatus& status) {
   JsonWriter json(JsonWriter::Layout::kIndented);
   const auto write = [&](const Alert& alert) { WriteAlert(alert, json); };
@@ -27,8 +36,10 @@ std::string AlertsAsJson(const WatchStatus& status) {
 
 }  // namespace
 
-StatusServer::StatusServer(std::string_view address, std::function<DeliveryCounts()> counts)
+StatusServer::StatusServer(std::string_view address, std::function<DeliveryCounts()> counts,
+                           std::function<std::string()> page)
     : counts_(std::move(counts)),
+      page_(std::move(page)),
       server_(address, [this](const HttpRequest& request) { return Answer(request); }) {}
 
 void StatusServer::Update(WatchStatus status) {
@@ -56,6 +67,7 @@ HttpResponse StatusServer::Answer(const HttpRequest& request) const {
   if (path == "/readyz") {
     return status->ready ? Reply(200, "ok\n") : Reply(503, "still reading what was on disk\n");
   }
+  if (path == "/" && page_) return PageReply(page_());
   if (path == "/alerts") return Reply(200, AlertsAsJson(*status), "application/json");
   if (path == "/metrics") {
     return Reply(200, MetricsText(*status, counts_ ? counts_() : DeliveryCounts()),
