@@ -185,9 +185,9 @@ void Rests() {
     });
     ++step;
   };
-  for (size_t window = 1; window <= 3; ++window) {
+  for (size_t window = 1; window <= 4; ++window) {
     Until([] { return !IsTracing(); }, train);
-    Until([&] { return CountInLog(R"("window")") >= window && IsTracing(); }, train);
+    Until([&] { return CountInLog(R"("kernels":[[)") >= window && IsTracing(); }, train);
   }
   Synchronise();
 }
