@@ -1,9 +1,14 @@
+import math
+import os
 import runpy
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from reading import alerts
+from torch_jobs import new_job, train
 
 import trainrules
 
@@ -45,3 +50,29 @@ def test_a_float16_overflow(run_example):
 @pytest.mark.parametrize("name", ["dead_relu", "vanishing_gradient", "fp16_overflow"])
 def test_the_fixed_job_raises_no_alert(run_example, name):
     assert run_example(name, "--fixed") == {}
+
+
+def test_a_watchers_alert_stops_the_job_with_a_checkpoint(tmp_path, poll_at_once):
+    run = tmp_path / "run"
+    run.mkdir()
+    config = tmp_path / "config.yaml"
+    config.write_text(
+        "version: 1\nsources: [{path: run}]\n"
+        "actions: [{control: {path: run, ask: stop, rules: [non_finite]}}]\n"
+    )
+    command = [os.environ["TRAINRULES_BIN"], "watch", config, "--until-done"]
+    model, optimizer = new_job()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watcher:
+        try:
+            with pytest.raises(SystemExit), trainrules.watch(model, optimizer, run):
+                train(model, optimizer, 3)
+                model.fc2.weight.data[0, 0] = math.nan
+                for _ in range(600):
+                    train(model, optimizer, 1)
+                    time.sleep(0.1)
+            output, _ = watcher.communicate(timeout=60)
+        finally:
+            watcher.kill()
+    assert watcher.returncode == 1
+    assert "the weights of Linear fc2" in output
+    assert len(list(run.glob("checkpoint-*.pt"))) == 1

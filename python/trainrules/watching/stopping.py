@@ -1,10 +1,15 @@
-"""Makes all workers stop after the same step, since one that left early would hang the others."""
+"""Stops all workers after the same step, since one that left early would hang the others."""
 
 import itertools
 import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import torch
+from torch import nn
 
+from trainrules.safety import Guard, logger, write_whole
 from trainrules.watching.structure import is_distributed
 
 _LOOK_EVERY = 5
@@ -33,3 +38,22 @@ class Stop:
             if store.check([self._key]):
                 self._last_step = int(store.get(self._key))
         return self._last_step is not None and step >= self._last_step
+
+
+def exit_with_checkpoint(
+    folder: Path, step: int, model: nn.Module, optimizers: Sequence[Any]
+) -> None:
+    """Ends a loop that does not know of the hook. It returns only if that would lose the work."""
+    path = folder / f"checkpoint-{step}.pt"
+    guard = Guard("the checkpoint of a stop was not written")
+    with guard:
+        state = {
+            "version": 1,
+            "step": step,
+            "model": model.state_dict(),
+            "optimizers": [optimizer.state_dict() for optimizer in optimizers],
+        }
+        write_whole(path, lambda to: torch.save(state, to))
+        logger.warning("trainrules: stopping as a watcher asked; the checkpoint is %s", path)
+    if not guard.failed or is_distributed():  # One rank cannot go on alone.
+        raise SystemExit(0)

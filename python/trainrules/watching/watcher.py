@@ -8,11 +8,11 @@ import torch
 from torch import nn
 
 from trainrules.encoding import Outcome
-from trainrules.safety import Guard, logger, write_whole
 from trainrules.values import Mode
 from trainrules.watching import interception, structure
 from trainrules.watching.loop import Loop
 from trainrules.watching.options import Options
+from trainrules.watching.stopping import exit_with_checkpoint
 from trainrules.writer import Writer
 
 _open_watchers: dict[nn.Module, "Watcher"] = {}
@@ -92,24 +92,11 @@ class Watcher:
     def _stop(self) -> None:
         self._should_stop = True
         self._writer.default_outcome = "stopped"
-        if self._loop_asks:
-            return
-        path = self._writer.folder / f"checkpoint-{self.step}.pt"
-        guard = Guard("the checkpoint of a stop was not written")
-        with guard:
-            state = {
-                "version": 1,
-                "step": self.step,
-                "model": self._loop.model.state_dict(),
-                "optimizers": [optimizer.state_dict() for optimizer in self._loop.optimizers],
-            }
-            write_whole(path, lambda to: torch.save(state, to))
-        # Ending without a checkpoint would lose the work, but one rank cannot go on alone.
-        if guard.failed and not structure.is_distributed():
-            self._loop_asks = True
-            return
-        logger.warning("trainrules: stopping as a watcher asked; the checkpoint is %s", path)
-        raise SystemExit(0)
+        if not self._loop_asks:
+            self._loop_asks = True  # One try is enough.
+            exit_with_checkpoint(
+                self._writer.folder, self.step, self._loop.model, self._loop.optimizers
+            )
 
 
 def watch(

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from trainrules.control import Control
-from trainrules.profiling import Profiler, read_profiler_config
+from trainrules.profiling import Profile, Profiler, read_profiler_config
 from trainrules.recorders import Framework
 from trainrules.safety import Guard, logger
 from trainrules.smdebug.core.collection import Collection, as_list
@@ -99,10 +99,15 @@ class BaseHook:
 
     @classmethod
     def create_from_json_file(
-        cls: type[Self], json_file_path: str | os.PathLike[str] | None = None
+        cls: type[Self],
+        json_file_path: str | os.PathLike[str] | None = None,
+        *,
+        out_dir: str | os.PathLike[str] | None = None,
     ) -> Self:
         """The default file is $SMDEBUG_CONFIG_FILE_PATH, or else where SageMaker puts it."""
         config = read_hook_config(config_path(json_file_path), cls._INTERVAL)
+        if out_dir:
+            config.arguments["out_dir"] = out_dir
         hook = cls(**config.arguments)
         for configured in config.collections:
             collection = hook.get_collection(configured.name)
@@ -111,6 +116,15 @@ class BaseHook:
             collection.reduction_config = configured.reduction_config
             collection.save_histogram = configured.save_histogram
         return hook
+
+    def set_profiles(self, profiles: Iterable[Profile]) -> None:
+        """Replaces those of the profiler's config. Call it before the first step."""
+        self._profiles = list(profiles)
+
+    @property
+    def stop_requested(self) -> bool:
+        """Whether this process has seen a watcher's request to stop."""
+        return self._stop_requested
 
     def get_collection(self, name: str, create: bool = True) -> Collection:
         if create and name not in self._collections:
