@@ -55,7 +55,8 @@ target_compile_options(trainrules_options INTERFACE
 function(trainrules_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  # The CUPTI library is loaded into the trainer, and has a build of its own.
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$|/collectors/cupti/")
   list(TRANSFORM layer_USES PREPEND trainrules_)
   add_library(trainrules_${folder} STATIC ${sources})
   target_link_libraries(trainrules_${folder}
@@ -71,13 +72,14 @@ trainrules_layer(readers USES model net
   LIBRARIES Boost::regex PkgConfig::highway PkgConfig::isal PkgConfig::sqlite simdjson::simdjson
             FastFloat::fast_float Threads::Threads)
 target_include_directories(trainrules_readers SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+trainrules_layer(collectors USES readers LIBRARIES ${CMAKE_DL_LIBS} Threads::Threads)
 trainrules_layer(engine USES model LIBRARIES Boost::regex Eigen3::Eigen)
 # The rule engine's inner loops are worth vectorising.
 set_source_files_properties(engine/language/operations.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno" SKIP_PRECOMPILE_HEADERS ON)
 trainrules_layer(outputs USES model net LIBRARIES Boost::headers PkgConfig::sqlite Threads::Threads)
 target_include_directories(trainrules_outputs SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
-trainrules_layer(cli USES readers engine outputs
+trainrules_layer(cli USES readers collectors engine outputs
   LIBRARIES Boost::program_options PkgConfig::yaml simdjson::simdjson)
 target_include_directories(trainrules_cli SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 

@@ -11,9 +11,10 @@
 namespace trainrules {
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),    WatchCommand(), BaselineCommand(), InspectCommand(), DumpCommand(),
-          ExportCommand(), QueryCommand(), ProfileCommand(),  CheckCommand(),   TestCommand(),
-          ImportCommand(), InitCommand(),  GenerateCommand(), ListCommand(),    ExplainCommand()};
+  return {RunCommand(),     WatchCommand(),    ExecCommand(),   BaselineCommand(),
+          InspectCommand(), DumpCommand(),     ExportCommand(), QueryCommand(),
+          ProfileCommand(), CheckCommand(),    TestCommand(),   ImportCommand(),
+          InitCommand(),    GenerateCommand(), ListCommand(),   ExplainCommand()};
 }
 
 namespace {
@@ -23,7 +24,8 @@ std::string Overview(const std::vector<Command>& commands) {
       "trainrules finds silent failures in what training jobs save.\n\n"
       "Usage: rules COMMAND [OPTION]... [ARGUMENT]...\n\nCommands:\n";
   for (const Command& command : commands) {
-    help += fmt::format("  {:<24}{}\n", command.name + " " + command.operands, command.summary);
+    const std::string form = command.runs_program ? "... -- COMMAND" : command.operands;
+    help += fmt::format("  {:<24}{}\n", command.name + " " + form, command.summary);
   }
   return help +
          "\nA TARGET is a YAML config, or files and folders of data. With data and no config, the\n"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "collectors/job_logs.h"
 #include "model/text.h"
 #include "readers/merge.h"
 #include "readers/remote/paths.h"
@@ -68,7 +69,7 @@ Discovery DiscoverSources(const Config& config, Doubtful doubtful) {
   const auto name_folder = [&config](const std::string& folder, Origin& origin) {
     return NameFolder(config.names, folder, origin);
   };
-  return Discover(config.sources, name_folder, doubtful);
+  return DiscoverWithLogs(config.sources, config.collectors, name_folder, doubtful);
 }
 
 std::vector<std::string> FailuresOf(const Discovery& found) {

@@ -13,6 +13,7 @@
 #include "readers/mlflow/file_store.h"
 #include "readers/mlflow/sqlite_store.h"
 #include "readers/python/stats_format.h"
+#include "readers/readings/readings_format.h"
 #include "readers/smdebug/trial_format.h"
 #include "readers/smprofiler/system_format.h"
 #include "readers/smprofiler/timeline_format.h"
@@ -44,6 +45,7 @@ std::vector<std::unique_ptr<Format>> AllFormats() {
   formats.push_back(MakeCProfileFormat());
   formats.push_back(MakePyinstrumentFormat());
   formats.push_back(MakeCheckpointFormat());
+  formats.push_back(MakeReadingsFormat());
   formats.push_back(MakePatternFormat());
   formats.push_back(MakeSmiCsvFormat());
   formats.push_back(MakeSmiDmonFormat());

@@ -8,6 +8,7 @@
 # `of` is scalar, tensor (histograms too), device (a reading of one GPU) or any.
 series:
   - {collections: [hyperparameters], of: any, match: '^(hyperparameters|hparams?|hp|config) '}
+  - {collections: [job_exit, telemetry], of: scalar, match: '^job exit status\b'}
   - {collections: [clock], of: scalar, match: '^clock (seconds (without|before)|longest pause|has evaluated|steps behind|learning rate share)\b'}
   - {collections: [end_of_training, summaries], of: scalar, match: '^(train )?train runtime$'}
   - {collections: [op_outputs], of: tensor, match: '(?!)'}  # No name fits: debugger dumps give it.
@@ -32,7 +33,29 @@ series:
   - collections: [gpu_memory_percent, telemetry]  # How full it is. "utilization.memory" is traffic.
     of: device
     match: '\bgpu \d+ memory (allocated|usage percentage)$'
+  - {collections: [gpu_memory_traffic, telemetry], of: device, match: '^(utilization memory|mem|dcgm fi dev mem copy util)$'}
+  - collections: [gpu_power, telemetry]  # Watts, as is the limit.
+    of: device
+    match: '^(power draw( average| instant)?( w)?|pwr|dcgm fi dev power usage)$'
+  - collections: [gpu_power_limit, telemetry]
+    of: device
+    match: '^((enforced )?power limit( w)?|dcgm fi dev (power mgmt|enforced power) limit)$'
+  - collections: [gpu_clock_reasons, telemetry]  # NVML's mask.
+    of: device
+    match: '^(dcgm fi dev )?clocks? (event|throttle) reasons( active)?$'
+  - collections: [gpu_slowdown, telemetry]  # 0 or 1, for one of those reasons.
+    of: device
+    match: '^clocks (event|throttle) reasons (hw|[hs]w thermal|hw power brake) slowdown$'
+  - {collections: [gpu_xid, telemetry], of: device, match: '^(xid|dcgm fi dev xid errors)$'}  # The last code, or 0.
+  - collections: [gpu_uncorrected_errors, telemetry]  # A count so far.
+    of: device
+    match: '^(ecc errors uncorrected (volatile|aggregate) total|dbecc|dcgm fi dev (ecc dbe (vol|agg) total|uncorrectable remapped rows))$'
+  - {collections: [gpu_remap_failure, telemetry], of: device, match: '^(remapped rows|dcgm fi dev row remap) failure$'}
+  - {collections: [gpu_remap_pending, telemetry], of: device, match: '^(remapped rows|dcgm fi dev row remap) pending$'}
+  - {collections: [gpu_lost, telemetry], of: device, match: '^gpu lost$'}
   - {collections: [telemetry], of: device}
+  - {collections: [job_memory, telemetry], of: scalar, match: '^job memory mib$'}
+  - {collections: [host_memory_left, telemetry], of: scalar, match: '^host memory left mib$'}
   - collections: [io_wait, telemetry]  # Percent of all cores.
     of: scalar
     match: '\bio ?wait( (percent(age)?|pct))?$'

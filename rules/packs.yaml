@@ -9,7 +9,8 @@ default:
       input_bound, exposed_communication, small_kernels, straggler, cpu_bottleneck, io_bottleneck,
       load_balancing, host_memory_leak, gpu_memory_increase, batch_size, step_outlier,
       precision_overflow, dataloader, hang, stalled_training, max_initialization_time,
-      tfprof/accelerator_utilization, tfprof/operation, tfprof/expensive_operation]
+      tfprof/accelerator_utilization, tfprof/operation, tfprof/expensive_operation,
+      gpu_fault, gpu_throttled, job_crashed]
 regression:
   1: [incomplete_run, loss_regression, metric_regression, throughput_regression, memory_regression,
       operation_regression, similar_across_runs]

@@ -29,3 +29,8 @@ add_dependencies(trainrules_tests rules)
 add_test(NAME trainrules COMMAND trainrules_tests)
 add_subdirectory(collectors/cupti)
 add_subdirectory(fuzz)
+
+add_library(trainrules_nvml_double SHARED collectors/nvml_double.cc)
+set_target_properties(trainrules_nvml_double PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml)
+add_dependencies(trainrules_tests trainrules_nvml_double)

@@ -9,9 +9,10 @@ MAY_USE: dict[str, set[str]] = {
     "model": set(),
     "net": {"model"},
     "readers": {"model", "net"},
+    "collectors": {"model", "net", "readers"},
     "engine": {"model"},
     "outputs": {"model", "net"},
-    "cli": {"model", "net", "readers", "engine", "outputs"},
+    "cli": {"model", "net", "readers", "collectors", "engine", "outputs"},
 }
 
 

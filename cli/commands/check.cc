@@ -14,7 +14,8 @@ ExitCode Check(const Invocation& invocation) {
   const std::string& path = invocation.operands[0];
   const Config config = LoadConfigAndWarn(path, invocation);
   Console& console = invocation.console;
-  if (config.sources.empty()) {
+  const size_t sources = config.sources.size() + config.collectors.size();
+  if (sources == 0) {
     console.err << "rules: warning: the config has no 'sources', so it serves only with --config\n";
   }
   // The job that will write them may not have started.
@@ -32,9 +33,9 @@ ExitCode Check(const Invocation& invocation) {
   std::vector<std::string> names;
   names.reserve(config.rules.size());
   for (const Rule& rule : config.rules) names.push_back(rule.spec.name);
-  console.out << fmt::format(
-      "{} is valid: {}, {}{}\n", Printable(path), FormatCount(config.sources.size(), "source"),
-      FormatCount(names.size(), "rule"), names.empty() ? "" : " (" + Join(names, ", ") + ")");
+  console.out << fmt::format("{} is valid: {}, {}{}\n", Printable(path),
+                             FormatCount(sources, "source"), FormatCount(names.size(), "rule"),
+                             names.empty() ? "" : " (" + Join(names, ", ") + ")");
   return !sends_tests || SendTests(config, console) ? kExitPassed : kExitAlert;
 }
 

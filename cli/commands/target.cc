@@ -78,7 +78,8 @@ Config ConfigFor(const Invocation& invocation, std::span<const std::string> path
     FailUsage("a config as TARGET stands alone",
               "to apply it to other data: --config FILE DATA...");
   }
-  if (paths.empty() && invocation.Value("config").empty()) {
+  const bool needs_source = invocation.program.empty();  // A job's own output is one.
+  if (needs_source && paths.empty() && invocation.Value("config").empty()) {
     FailUsage("name a config, or files or folders of data", "for example: rules run runs/exp7");
   }
   Config config = names_config ? LoadConfigAndWarn(paths[0], invocation) : ChosenConfig(invocation);
@@ -88,7 +89,7 @@ Config ConfigFor(const Invocation& invocation, std::span<const std::string> path
       config.sources.push_back(NamedSource(invocation, configured, path));
     }
   }
-  if (config.sources.empty()) {
+  if (needs_source && config.sources.empty() && config.collectors.empty()) {
     throw LanguageError(config.origin, 0, "the config has no 'sources'",
                         "add 'sources: [{path: runs/exp7}]', or name the data after --config FILE");
   }

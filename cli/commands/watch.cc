@@ -1,38 +1,13 @@
 #include "cli/arguments.h"
 #include "cli/baseline/loading.h"
 #include "cli/commands/target.h"
+#include "cli/commands/time_option.h"
+#include "cli/watch/log_folder.h"
 #include "cli/watch/sidecar.h"
-#include "engine/language/parser.h"
 #include "outputs/delivery/setting.h"
-#include "readers/io/byte_stream.h"
 
 namespace trainrules {
 namespace {
-
-std::shared_ptr<const Config> LoadWatchedConfig(const Invocation& invocation) {
-  auto config = std::make_shared<Config>(ConfigFor(invocation, invocation.operands));
-  for (SourceSpec& source : config->sources) {
-    // The watcher's own writes must not look like the job's.
-    if (invocation.Has("state")) source.exclude.push_back(NormalPath(invocation.Value("state")));
-    if (!IsPipe(source.path)) continue;
-    FailUsage("watch cannot follow a pipe, since it could not read it again",
-              "write it to a file and watch that: python train.py 2>&1 | tee train.log");
-  }
-  LoadBaseline(*config, Jobs(invocation));
-  return config;
-}
-
-double SecondsOf(const std::string& text) {
-  try {
-    const Syntax syntax = Parse({text});
-    const bool is_length =
-        syntax.kind == Syntax::Kind::kDuration || syntax.kind == Syntax::Kind::kNumber;
-    if (is_length && syntax.number > 0) return syntax.number;
-  } catch (const LanguageError&) {
-    // The message below serves.
-  }
-  FailUsage("--done-after cannot be '" + text + "'", "give a time such as 90s, 30m or 2h");
-}
 
 EndSigns EndSignsOf(const Invocation& invocation) {
   EndSigns signs;
@@ -43,15 +18,21 @@ EndSigns EndSignsOf(const Invocation& invocation) {
     signs.has_process_ended = !signs.process;
   }
   if (invocation.Has("done-file")) signs.done_file = invocation.Value("done-file");
-  if (invocation.Has("done-after")) signs.quiet_seconds = SecondsOf(invocation.Value("done-after"));
+  signs.quiet_seconds = SecondsOption(invocation, "done-after", 0.001);
   return signs;
 }
 
 ExitCode Watch(const Invocation& invocation) {
+  const EndSigns signs = EndSignsOf(invocation);
+  LogFolder logs(invocation);
+  const auto load_config = [&] {
+    auto config = std::make_shared<Config>(ConfigFor(invocation, invocation.operands));
+    logs.Prepare(*config, signs.process ? signs.process->pid() : 0);
+    LoadBaseline(*config, Jobs(invocation));
+    return config;
+  };
   try {
-    return Sidecar(invocation, {[&] { return LoadWatchedConfig(invocation); },
-                                EndSignsOf(invocation), invocation.Has("until-done")})
-        .Run();
+    return Sidecar(invocation, {load_config, signs, invocation.Has("until-done")}).Run();
   } catch (const DeliveryError& error) {
     FailUsage(error.what());
   } catch (const ListenError& error) {
@@ -72,6 +53,7 @@ Command WatchCommand() {
           WithTargetOptions(
               {{"format", "FORMAT", "How to print", {"text", "jsonl"}},
                {"state", "DIR", "Remember what was sent and done, across restarts"},
+               LogDirOption(),
                {"until-done", "", "Exit when the job has ended, with the status of run"},
                {"pid", "PID", "The job has ended when this process has"},
                {"done-file", "FILE", "The job has ended when this file exists"},

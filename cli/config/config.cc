@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "cli/config/builtins.h"
+#include "cli/config/collectors.h"
 #include "cli/config/delivery.h"
 #include "cli/config/rule_set.h"
 #include "cli/config/waivers.h"
@@ -68,8 +69,13 @@ Config ReadConfig(const Yaml& yaml, const fs::path& folder, Origins& origins,
   CheckVersion(yaml);
   Config config{.names = LoadNameTable(origins), .origin = yaml.source.origin};
   if (const Yaml* sources = yaml.Find("sources")) {
-    for (const Yaml& source : sources->Items())
-      config.sources.push_back(ReadSource(source, folder));
+    for (const Yaml& source : sources->Items()) {
+      if (auto collector = ReadCollector(source, folder)) {
+        config.collectors.push_back(std::move(collector));
+      } else {
+        config.sources.push_back(ReadSource(source, folder));
+      }
+    }
   }
   if (const Yaml* fail_on = yaml.Find("fail_on")) config.fail_on = ParseFailOn(fail_on->Scalar());
 

@@ -82,6 +82,49 @@ definitions:
           pattern: {<<: *text, description: A regular expression whose named groups read lines.}
           include: {<<: *texts, description: "Globs of paths to read, as if they were named."}
           exclude: {<<: *texts, description: Globs of paths to skip.}
+      - type: object
+        required: [nvml]
+        additionalProperties: false
+        properties:
+          nvml:
+            description: Live readings of the job's GPUs, from NVIDIA's driver.
+            type: [object, "null"]
+            additionalProperties: false
+            properties:
+              <<: &of_machine
+                <<: &live
+                  every: {<<: *text, description: "How often to read it, from 50ms to 1h."}
+                  log: {<<: *text, description: "A file for the readings, which run judges too."}
+                  worker: {<<: *text, description: The default is the host's name.}
+                pid_file: {<<: *text, description: Holds the pid of the job's first process.}
+                proc: {<<: *text, description: Where /proc is mounted.}
+              devices: {<<: *texts, description: Indexes or UUIDs. The default is the job's own.}
+      - type: object
+        required: [host]
+        additionalProperties: false
+        properties:
+          host:
+            description: Live readings of the job's CPUs, disks and memory.
+            type: [object, "null"]
+            additionalProperties: false
+            properties:
+              <<: *of_machine
+              cgroup: {<<: *text, description: Where /sys/fs/cgroup is mounted.}
+      - type: object
+        required: [scrape]
+        additionalProperties: false
+        properties:
+          scrape:
+            description: Live readings from dcgm-exporter, or any Prometheus text endpoint.
+            type: [string, object]
+            required: [url]
+            additionalProperties: false
+            properties:
+              <<: *live
+              url: {type: string, description: "Such as http://localhost:9400/metrics."}
+              names: {<<: *texts, description: Globs of the metrics to keep.}
+              labels: {type: object, additionalProperties: *text, description: A glob for each label.}
+              headers: {type: object, additionalProperties: *text, description: Sent with each request.}
 
   selector:
     type: object

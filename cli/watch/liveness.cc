@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/run_identity.h"
+#include "readers/readings/readings_format.h"
 #include "readers/remote/retry.h"
 
 namespace trainrules {
@@ -15,7 +16,8 @@ constexpr double kLongestWatcherOutage = 24 * 3600;
 
 bool HoldsOnlySaves(const RunPlan& run) {
   return std::ranges::all_of(run.streams, [](const StreamPlan& stream) {
-    return stream.front().is_checkpoint || stream.front().format == "hf-trainer-state";
+    return stream.front().is_checkpoint || stream.front().format == "hf-trainer-state" ||
+           stream.front().format == kReadingsFormat;
   });
 }
 

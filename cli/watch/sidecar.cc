@@ -23,6 +23,15 @@ constexpr double kStatusSeconds = 1;
 // By then the clock rules have had their chance to fire again.
 constexpr double kForgetSeconds = 5;
 
+// Advice on what else to log would push a job's own last lines off the screen.
+Report Shortened(Report report) {
+  std::erase_if(report.rules, [&](const RuleOutcome& rule) {
+    return rule.status == RuleOutcome::Status::kNoData && !rule.required &&
+           report.verdict != Verdict::kNotJudged;
+  });
+  return report;
+}
+
 }  // namespace
 
 Sidecar::Sidecar(const Invocation& invocation, Plan plan)
@@ -35,9 +44,7 @@ Sidecar::Sidecar(const Invocation& invocation, Plan plan)
       dispatcher_(DeliveryFor(*config_), {state_, invocation.Has("dry-run"),
                                           [this](const std::string& line) { Log(line); }}),
       watcher_(config_, {state_, Jobs(invocation), !invocation.Has("poll"), plan_.end_signs,
-                         [this](const AlertChange& change) {
-                           if (dispatcher_.Publish(change)) screen_.Print(change);
-                         },
+                         [this](const AlertChange& change) { OnChange(change); },
                          invocation.Has("listen") ? &charts_ : nullptr}) {
   const EndSigns& signs = plan_.end_signs;
   if (plan_.until_done && !signs.process && !signs.has_process_ended && !signs.done_file &&
@@ -53,7 +60,10 @@ Sidecar::Sidecar(const Invocation& invocation, Plan plan)
 
 ExitCode Sidecar::Run() {
   const bool until_done = plan_.until_done;
-  bool is_stopped = !RunUntil([&] { return until_done && watcher_.has_job_ended(); });
+  StartSamplers();
+  bool is_stopped = !RunUntil([&] { return until_done && HasJobEnded(); });
+  samplers_.clear();
+  if (plan_.companion != nullptr) plan_.companion->BeforeLastRead(dispatcher_.Counts());
   if (!is_stopped) {
     watcher_.Drain(/*to_the_end=*/true);
     is_stopped = !RunUntil([&] { return watcher_.IsDrained(); });
@@ -66,16 +76,39 @@ ExitCode Sidecar::Run() {
   ExitCode code = kExitPassed;
   if (!is_stopped) {
     const Report report = watcher_.MakeFinalReport();
-    screen_.Conclude(report);
+    screen_.Conclude(plan_.companion == nullptr ? report : Shortened(report));
     code = ExitCodeOf(report.verdict);
   } else if (until_done) {
     Log("stopped before the job had ended, so it was not judged in full");
     code = watcher_.HasFailed() ? kExitAlert : kExitNotJudged;
   }
+  if (plan_.companion != nullptr)
+    invocation_.console.err << plan_.companion->LastWords() << std::flush;
   Send(is_stopped);
   // Its thread cannot be joined, and everything has been said.
   if (watcher_.HasReadsUnderWay()) std::_Exit(code);
   return code;
+}
+
+void Sidecar::OnChange(const AlertChange& change) {
+  if (dispatcher_.Publish(change)) screen_.Print(change);
+  if (plan_.companion == nullptr) return;
+  if (const std::string remark = plan_.companion->OnChange(change); !remark.empty()) Log(remark);
+}
+
+void Sidecar::StartSamplers() {
+  Sampler::Listeners listeners{[this](const std::string& line) { Log(Printable(line)); }};
+  if (Companion* companion = plan_.companion) {
+    listeners.observe = [companion](const Readings& readings) { companion->OnReadings(readings); };
+  }
+  samplers_.clear();
+  for (const auto& source : config_->collectors) {
+    if (source->kind != CollectorSource::Kind::kJob) samplers_.emplace_back(*source, listeners);
+  }
+}
+
+bool Sidecar::HasJobEnded() {
+  return watcher_.has_job_ended() && (plan_.companion == nullptr || plan_.companion->HasSeenEnd());
 }
 
 bool Sidecar::RunUntil(const std::function<bool()>& is_done) {
@@ -87,6 +120,7 @@ bool Sidecar::RunUntil(const std::function<bool()>& is_done) {
     page_.MakeIfAsked([this] { return MakePage(); });
     if (is_done()) return true;
     const Signals::Event event = signals_.Wait(watcher_.alarm(), next);
+    if (plan_.companion != nullptr) continue;
     if (event == Signals::Event::kStop) return false;
     if (event == Signals::Event::kReload) Reload();
   }
@@ -96,6 +130,7 @@ void Sidecar::NoteReadiness() {
   if (watcher_.is_ready() && !forget_at_) {
     forget_at_ = After(kForgetSeconds);
     next_status_ = Now();
+    if (plan_.companion != nullptr) return plan_.companion->OnReady();
     const WatchStatus status = watcher_.Status();
     Log(status.files == 0 ? "watching; there is nothing to read yet"
                           : "watching " + FormatCount(status.files, "file") + " of " +
@@ -127,6 +162,7 @@ void Sidecar::Reload() {
     std::shared_ptr<const Config> config = plan_.load_config();
     dispatcher_.Reconfigure(DeliveryFor(*config));
     watcher_.Reconfigure(config_ = std::move(config));
+    if (!samplers_.empty() || !watcher_.has_job_ended()) StartSamplers();
     Log("reloaded the config");
     return;
   } catch (const LanguageError& error) {

@@ -129,7 +129,8 @@ void WatchedRun::TakeIn(double now) {
   const uint64_t samples = judge.router().sample_count();
   const Headway headway = live_->headway();
   modified_ = live_->files().newest_modified();
-  if (context_.charts != nullptr) context_.charts->Keep(live_->charts(), modified_);
+  touched_ = std::max(modified_, live_->files().newest_reading());
+  if (context_.charts != nullptr) context_.charts->Keep(live_->charts(), touched_);
   const std::string& name =
       context_.ledger.NameForIds(plan_->name, live_->files().marks(), context_.run_exists);
   if (!first_samples_) {

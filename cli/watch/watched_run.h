@@ -54,7 +54,9 @@ class WatchedRun {
   bool is_finished() const { return is_finished_; }
   // Something was written to it while it was watched.
   bool has_grown() const { return has_grown_; }
+  // Of the job's own files, and of those and the collectors' logs.
   double modified() const { return modified_; }
+  double touched() const { return touched_; }
   const Headway& headway() const { return headway_; }
   const std::string& name_for_ids() const { return name_for_ids_; }
 
@@ -92,6 +94,7 @@ class WatchedRun {
   size_t problem_count_ = 0;
   bool has_grown_ = false;
   double modified_ = 0;
+  double touched_ = 0;
   std::optional<double> changed_at_;
   double lag_ = kUnknown;
   double taken_in_at_ = 0;

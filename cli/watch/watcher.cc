@@ -6,6 +6,7 @@
 #include "cli/judging.h"
 #include "cli/repeated_alerts.h"
 #include "cli/rollback.h"
+#include "collectors/source.h"
 #include "readers/remote/remote_files.h"
 
 namespace trainrules {
@@ -53,6 +54,7 @@ void Watcher::StartMonitor() {
   const std::optional<fs::path>& done_file = options_.end_signs.done_file;
   std::vector<std::string> roots;
   for (const SourceSpec& source : context_.config->sources) roots.push_back(source.path);
+  for (const auto& collector : context_.config->collectors) roots.push_back(collector->log.path);
   if (done_file) roots.push_back(*done_file);
   FollowRemoteRoots(roots);
   const auto discover = [config = context_.config, done_file] {
@@ -147,7 +149,7 @@ void Watcher::RestIdleRuns() {
   std::vector<WatchedRun*> idle;
   for (WatchedRun* run : active_) {
     if (!run->is_awake() || !run->is_settled()) continue;
-    const double quiet = unix_now - run->modified();
+    const double quiet = unix_now - run->touched();
     if (quiet > kOldSeconds && !run->has_grown()) {
       run->Finish(/*keep_all=*/false);
       alarm_->Wake();

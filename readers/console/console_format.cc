@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "readers/console/captured_output.h"
 #include "readers/console/console_reader.h"
 #include "readers/console/probe.h"
 
@@ -36,6 +37,17 @@ std::optional<Claim> RefuseOtherCompression(Candidate& file) {
   return std::nullopt;
 }
 
+// It is a console log whatever else the job printed, and from its first line on where it is named.
+Claim ClaimCapturedOutput(Candidate& file) {
+  if (!file.head().starts_with(console::kCapturedHeader)) {
+    Claim claim = Claim::Skipped("a job's output in the format of a later release");
+    claim.note = claim.skip_reason;
+    return claim;
+  }
+  if (file.named() || console::SearchForMetrics(file) == Finding::kMetrics) return ClaimLog(file);
+  return Claim::Skipped("a job's output, in which no line holds metrics");
+}
+
 class PatternFormat : public Format {
  public:
   std::string_view name() const override { return "console"; }
@@ -44,8 +56,9 @@ class PatternFormat : public Format {
   }
 
   std::optional<Claim> Recognise(Candidate& file) override {
-    if (file.source().pattern.empty() || !console::MayBeOutput(file)) return std::nullopt;
     try {
+      if (file.head().starts_with(console::kCapturedStart)) return ClaimCapturedOutput(file);
+      if (file.source().pattern.empty() || !console::MayBeOutput(file)) return std::nullopt;
       if (console::SearchForMetrics(file) == Finding::kMetrics || file.is_pipe()) {
         return ClaimLog(file);
       }

@@ -7,6 +7,8 @@
 #include <cmath>
 
 #include "model/text.h"
+#include "readers/console/captured_output.h"
+#include "readers/text/number.h"
 
 namespace trainrules::console {
 namespace {
@@ -42,6 +44,11 @@ ConsoleReader::ConsoleReader(const std::filesystem::path& path, const ReadContex
       parser_(MakeLineParser(source)) {}
 
 void ConsoleReader::OnLine(const Line& line, Batch& batch) {
+  if (line.text.starts_with(kTimeMark)) {
+    marked_time_ = PlainNumber(line.text.substr(kTimeMark.size()));
+    return;
+  }
+  if (own_output_.Covers(line.text)) return;
   const ParsedLine* parsed = parser_->Parse(line.text);
   if (parsed == nullptr) return;
   const bool step_may_be_cut = parsed->step && EndsWith(*parsed, parsed->step->text);
@@ -62,7 +69,7 @@ void ConsoleReader::AddReadings(const ParsedLine& parsed, const Line& line, Batc
   const StepAxis::Place place =
       worker.axis.PlaceOf(parsed, !parsed.step && RepeatsSeries(parsed, worker));
   const int64_t step = place.step;
-  const double time = TimeOf(parsed.text);
+  const double time = IsFinite(marked_time_) ? marked_time_ : TimeOf(parsed.text);
   problems().PassedStep(step);
   for (Reading reading : parsed.readings) {
     if (reading.phase == Phase::kNone && reading.named_phase == Phase::kNone) {

@@ -8,6 +8,7 @@
 #include "readers/console/line_parser.h"
 #include "readers/console/step_axis.h"
 #include "readers/text/line_reader.h"
+#include "readers/text/own_output.h"
 #include "readers/text/timestamp.h"
 
 namespace trainrules::console {
@@ -47,6 +48,8 @@ class ConsoleReader : public LineReader {
   std::unique_ptr<LineParser> parser_;
   std::map<std::string, Worker> workers_;
   TimestampParser timestamps_;
+  double marked_time_ = kUnknown;  // See captured_output.h.
+  OwnOutput own_output_;
   size_t series_count_ = 0;
   bool has_samples_ = false;
   bool has_counter_ = false;

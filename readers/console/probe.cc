@@ -4,9 +4,11 @@
 #include <array>
 
 #include "model/text.h"
+#include "readers/console/captured_output.h"
 #include "readers/console/line_parser.h"
 #include "readers/text/encoding.h"
 #include "readers/text/line_endings.h"
+#include "readers/text/own_output.h"
 
 namespace trainrules::console {
 namespace {
@@ -37,7 +39,7 @@ class Tally {
       const size_t end = std::min(endings.Next(start), text.size());
       const std::string_view line = text.substr(start, end - start);
       start = end + 1;
-      if (line.empty()) continue;
+      if (own_output_.Covers(line) || line.empty() || line.starts_with(kTimeMark)) continue;
       ++lines_;
       const ParsedLine* parsed = worth_parsing ? parser_->Parse(line) : nullptr;
       if (parsed != nullptr &&
@@ -65,6 +67,7 @@ class Tally {
   }
 
   std::unique_ptr<LineParser> parser_;
+  OwnOutput own_output_;
   bool has_own_keys_;
   uint64_t lines_ = 0;
   uint64_t metric_lines_ = 0;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "readers/io/crc32c.h"
+#include "readers/readings/readings_format.h"
 
 namespace trainrules {
 namespace {
@@ -62,6 +63,7 @@ bool FollowedRun::AddFile(const FilePlan& file) {
     cursors_.push_back({.reading = std::make_shared<Reading>(name_, series_, context_),
                         .name = file.relative_path,
                         .has_mark = file.is_checkpoint,
+                        .is_collected = file.format == kReadingsFormat,
                         .was_passed = latest_.series != nullptr});
     writers_.AddStream(file);
   }
@@ -134,7 +136,9 @@ void FollowedRun::TakeMarks(Cursor& cursor) {
   // A profile's figures change when a fuller file of it arrives, so they tell no job.
   if (!std::exchange(cursor.has_mark, true) && !head.series->In("profile")) {
     // Its place is its own value too, since a log that is renamed or rotated is still this job's.
-    marks_.insert(MarkOf(std::to_string(MarkOf("", head)), head));
+    // Each launch has its own logs of readings, so another such log is another job.
+    marks_.insert(
+        MarkOf(cursor.is_collected ? cursor.name : std::to_string(MarkOf("", head)), head));
   }
   for (const Sample& sample : cursor.batch.samples) {
     if (cursor.loss == nullptr && sample.tensor == nullptr && sample.series->In("losses")) {
@@ -157,7 +161,8 @@ void FollowedRun::Refill(size_t stream, double now, RunSink& sink) {
     FollowedStream::Turn turn = std::move(cursor.reading->turn);
     is_broken_ = is_broken_ || turn.is_broken;
     if (is_broken_) return;
-    newest_modified_ = std::max(newest_modified_, turn.modified);
+    double& newest = cursor.is_collected ? newest_reading_ : newest_modified_;
+    newest = std::max(newest, turn.modified);
     cursor.batch = std::move(turn.batch);
     cursor.next = 0;
     if (cursor.batch.wants_another_look) cursor.retry_at = now + kAnotherLook;

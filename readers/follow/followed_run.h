@@ -49,6 +49,8 @@ class FollowedRun {
   bool is_broken() const { return is_broken_; }
   bool is_disordered() const { return is_disordered_; }
   double newest_modified() const { return newest_modified_; }
+  // The collectors' logs count only here, since they grow whether or not the job lives.
+  double newest_reading() const { return newest_reading_; }
   // Points that stay the same for as long as the job does: each log's first, and of its loss the
   // 2nd, 4th, 8th and so on, and the first that is not finite. The high half of a mark is a hash of
   // the place, and the low half one of the point.
@@ -74,6 +76,7 @@ class FollowedRun {
     uint64_t losses = 0;
     bool has_bad_loss = false;
     bool has_mark = false;
+    bool is_collected = false;
     bool is_telemetry = false;
     bool was_passed = false;  // Others were merged while it had nothing.
   };
@@ -107,6 +110,7 @@ class FollowedRun {
   bool is_broken_ = false;
   bool is_disordered_ = false;
   double newest_modified_ = 0;
+  double newest_reading_ = 0;
   std::set<uint64_t> marks_;
 };
 

@@ -1,10 +1,10 @@
 #include "readers/gpu/dcgm_text.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "model/text.h"
 #include "readers/console/probe.h"
+#include "readers/gpu/dcgm_metric.h"
 #include "readers/gpu/gpu_log.h"
 #include "readers/gpu/prometheus_text.h"
 #include "readers/text/timestamp.h"
@@ -12,17 +12,7 @@
 namespace trainrules {
 namespace {
 
-constexpr std::string_view kPrefix = "DCGM_";
-constexpr std::string_view kUtilization = "DCGM_FI_DEV_GPU_UTIL";
-
-// DCGM says "no data" with a few values at the top of each type.
-bool IsBlank(double value) {
-  constexpr double kBlankInt32 = 0x7FFFFFF0;
-  constexpr double kBlankDouble = 0x1p47;
-  const auto is_near = [&](double blank) { return value >= blank && value < blank + 16; };
-  return !IsFinite(value) || std::abs(value) > 9e18 || is_near(kBlankInt32) ||
-         is_near(kBlankDouble);
-}
+constexpr std::string_view kPrefix = DcgmMetric::kPrefix;
 
 class DcgmTextReader : public GpuLogReader {
  public:
@@ -43,31 +33,20 @@ class DcgmTextReader : public GpuLogReader {
     if (!line.terminated) return NoteUnfinished(line, batch);
     const std::optional<prometheus::Metric> metric = prometheus::ParseMetric(text);
     if (!metric) return SkipLine(line, "it is not a metric in Prometheus's text format", batch);
-    if (!IsBlank(metric->value)) AddMetric(*metric, line, batch);
-  }
-
-  void AddMetric(const prometheus::Metric& metric, const Line& line, Batch& batch) {
-    std::string device(metric.Label("gpu").empty() ? metric.Label("UUID") : metric.Label("gpu"));
-    if (device.empty()) return;  // Of a switch or a CPU.
-    const std::string_view instance = metric.Label("GPU_I_ID");
-    if (!instance.empty()) device.append("/").append(instance);
-    const std::string_view host = metric.Label("Hostname");
-    GpuReading reading{.name = metric.name,
-                       .device = device,
-                       .value = metric.value,
-                       .time = IsKnown(metric.time) ? metric.time : time_,
-                       .is_percent = metric.name.ends_with("_UTIL"),
-                       .host = host.empty() ? metric.Label("hostname") : host};
-    // A MIG instance has no utilization, though it may print 0. Its engine's activity stands in.
-    if (!instance.empty() && reading.is_percent) return;
+    const std::optional<DcgmMetric> gpu = DcgmMetric::Of(*metric);
+    if (!gpu) return;
+    GpuReading reading{.name = metric->name,
+                       .device = gpu->device,
+                       .value = metric->value,
+                       .time = IsKnown(metric->time) ? metric->time : time_,
+                       .is_percent = gpu->is_percent,
+                       .host = gpu->host};
     Add(reading, line, batch);
-    if (!instance.empty() && metric.name == "DCGM_FI_PROF_GR_ENGINE_ACTIVE" &&
-        !context().as_written) {
-      reading.name = kUtilization;
-      reading.value *= 100;
-      reading.is_percent = true;
-      Add(reading, line, batch);
-    }
+    if (!gpu->utilization || context().as_written) return;
+    reading.name = DcgmMetric::kUtilization;
+    reading.value = *gpu->utilization;
+    reading.is_percent = true;
+    Add(reading, line, batch);
   }
 
   double time_ = kUnknown;

@@ -8,6 +8,7 @@
 #include "readers/json/record.h"
 #include "readers/tables/survey.h"
 #include "readers/text/line_reader.h"
+#include "readers/text/own_output.h"
 
 namespace trainrules {
 namespace {
@@ -28,6 +29,7 @@ class JsonLinesReader : public LineReader {
 
  private:
   void OnLine(const Line& line, Batch& batch) override {
+    if (own_output_.Covers(line.text)) return;
     for (std::string_view text = RecordText(line.text); !text.empty();) {
       const Record::Status status = record_.Parse(text);
       if (status != Record::Status::kWhole) {
@@ -53,6 +55,7 @@ class JsonLinesReader : public LineReader {
     }
   }
 
+  OwnOutput own_output_;
   Record record_;
   tables::RowReader rows_;
 };
@@ -73,12 +76,13 @@ class JsonLinesFormat : public Format {
     if (file.head().find('{') == std::string_view::npos) return std::nullopt;
     const tables::Head head(file);
     tables::Survey survey(file);
+    OwnOutput own_output;
     Record record;
     size_t records = 0;
     size_t others = 0;
     for (const std::string_view& line : head.lines()) {
       std::string_view text = RecordText(line);
-      if (text.empty()) continue;
+      if (own_output.Covers(line) || text.empty()) continue;
       // A JSON document that spans lines opens with a bracket by itself.
       if (records + others == 0 && (text == "{" || text.starts_with('['))) return std::nullopt;
       const Record::Status status = record.Parse(text);

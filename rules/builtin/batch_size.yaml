@@ -2,7 +2,7 @@ name: batch_size
 description: >
   A GPU's cores and its memory are both underused, so larger batches would fit and run faster.
 needs: >
-  Log the GPUs into the run's folder, for three minutes or more: nvidia-smi
+  Use `rules exec`, or log the GPUs into the run's folder for three minutes or more: nvidia-smi
   --query-gpu=timestamp,index,utilization.gpu,memory.used,memory.total --format=csv -l 1 > gpu.csv
 look_alikes: >
   The batch size may be chosen for what the model learns, so this is only a notice. It is silent when

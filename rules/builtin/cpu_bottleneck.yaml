@@ -2,8 +2,8 @@ name: cpu_bottleneck
 description: >
   A GPU waits for minutes on end while the host's CPUs are all busy.
 needs: >
-  Log the host beside the GPUs every few seconds, from psutil, as the scalars cpu_percent,
-  iowait_percent and ram_percent. The system metrics of W&B and MLflow give the first and the last.
+  Start the job with `rules exec`. Or log the host beside the GPUs every few seconds, from psutil,
+  as cpu_percent, iowait_percent and ram_percent. W&B and MLflow record the first and the last.
 look_alikes: >
   Preparing data at the start, and scoring an evaluation on the CPU, leave the GPU idle for one
   stretch. Busy CPUs beside a busy GPU are well used. None of these alerts. W&B's "cpu" is the use of

@@ -2,7 +2,7 @@ name: gpu_memory_increase
 description: >
   The GPU memory in use has risen steadily for half an hour.
 needs: >
-  Log the GPUs into the run's folder, for three minutes or more: nvidia-smi
+  Use `rules exec`, or log the GPUs into the run's folder for three minutes or more: nvidia-smi
   --query-gpu=timestamp,index,utilization.gpu,memory.used,memory.total --format=csv -l 1 > gpu.csv
 look_alikes: >
   A caching allocator grows whenever it meets a longer batch, and gives memory back when it runs out,

@@ -31,3 +31,19 @@ tests:
     series:
       ram_percent: {value: 30, has_steps: false}
     expect: no_data
+  - name: gives notice of a job's fast leak within two minutes, and warns near its end
+    steps: 290
+    seconds_per_step: 2
+    series:
+      loss: 1
+      host/memory_left_mib: {value: 30000 - 100 * step, has_steps: false}
+      job/memory_mib: {value: 2000 + 100 * step + 20 * noise, has_steps: false}
+    expect: [{severity: info, message: about 9 minutes}, {severity: warning}]
+  - name: is quiet on a job that loads its data before it trains
+    steps: 300
+    seconds_per_step: 2
+    series:
+      loss: if(step > 150, 1)
+      host/memory_left_mib: {value: "30000 - 100 * least(step, 160)", has_steps: false}
+      job/memory_mib: {value: "2000 + 100 * least(step, 160) + 20 * noise", has_steps: false}
+    expect: []

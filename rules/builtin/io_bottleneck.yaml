@@ -2,8 +2,8 @@ name: io_bottleneck
 description: >
   A GPU waits for minutes on end while the host waits for its disks.
 needs: >
-  Log the host beside the GPUs every few seconds, from psutil, as the scalars cpu_percent,
-  iowait_percent and ram_percent. The system metrics of W&B and MLflow give the first and the last.
+  Start the job with `rules exec`. Or log the host beside the GPUs every few seconds, from psutil,
+  as cpu_percent, iowait_percent and ram_percent. W&B and MLflow record the first and the last.
 look_alikes: >
   Writing a checkpoint, or copying the data at the start, leaves the GPU idle for one stretch. Reads
   that keep the GPU fed do no harm. Neither alerts. Waits for network storage often do not count as

@@ -2,7 +2,7 @@ name: load_balancing
 description: >
   One GPU of a job does far less work than the busiest, for minutes on end or in a profile.
 needs: >
-  Log the GPUs into the run's folder, for three minutes or more: nvidia-smi
+  Use `rules exec`, or log the GPUs into the run's folder for three minutes or more: nvidia-smi
   --query-gpu=timestamp,index,utilization.gpu,memory.used,memory.total --format=csv -l 1 > gpu.csv
   Profiles of the same steps on each GPU work too.
 look_alikes: >

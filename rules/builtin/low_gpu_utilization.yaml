@@ -3,7 +3,7 @@ description: >
   A GPU that a job holds is underused, busy only in bursts, or idle, for minutes on end. Or, as
   a notice, it computes for little of each step of a profile.
 needs: >
-  Log the GPUs into the run's folder, for three minutes or more: nvidia-smi
+  Use `rules exec`, or log the GPUs into the run's folder for three minutes or more: nvidia-smi
   --query-gpu=timestamp,index,utilization.gpu,memory.used,memory.total --format=csv -l 1 > gpu.csv
   A profile of two steps or more works too.
 look_alikes: >

@@ -2,7 +2,7 @@ name: max_initialization_time
 description: >
   No first step has been logged, long after the watcher started.
 needs: >
-  A job that is still running, under `rules watch`.
+  A job that is still running, under `rules watch` or `rules exec`.
 look_alikes: >
   Downloading a large model, compiling it, or a first epoch that is logged only at its end can take
   longer. So can a queue, if the watcher starts before the job.

@@ -2,7 +2,7 @@ name: stalled_training
 description: >
   The job has written nothing at all for a long time, not even at the step that it had reached.
 needs: >
-  A job that is still running, under `rules watch`.
+  A job that is still running, under `rules watch` or `rules exec`.
 look_alikes: >
   A job that logs less often than the threshold is given five times its longest pause. A job that ends
   without a sign looks the same: give --pid or --done-file.

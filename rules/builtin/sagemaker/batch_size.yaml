@@ -2,8 +2,8 @@ name: sagemaker/batch_size
 description: >
   SageMaker's BatchSize: the CPUs, a GPU and its memory are all underused.
 needs: >
-  Log the host beside the GPUs every few seconds, from psutil, as the scalars cpu_percent,
-  iowait_percent and ram_percent. The system metrics of W&B and MLflow give the first and the last.
+  Start the job with `rules exec`. Or log the host beside the GPUs every few seconds, from psutil,
+  as cpu_percent, iowait_percent and ram_percent. W&B and MLflow record the first and the last.
 look_alikes: >
   It also fires on spare GPUs, and is blind to frameworks that take all the memory at the start.
 params:

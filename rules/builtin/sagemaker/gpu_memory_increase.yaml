@@ -2,7 +2,7 @@ name: sagemaker/gpu_memory_increase
 description: >
   SageMaker's GPUMemoryIncrease: the moving average of a GPU's memory in use rises.
 needs: >
-  Log the GPUs into the run's folder, for three minutes or more: nvidia-smi
+  Use `rules exec`, or log the GPUs into the run's folder for three minutes or more: nvidia-smi
   --query-gpu=timestamp,index,utilization.gpu,memory.used,memory.total --format=csv -l 1 > gpu.csv
 look_alikes: >
   It also fires on one jump, as at the first evaluation. gpu_memory_increase does not.

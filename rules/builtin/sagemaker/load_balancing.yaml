@@ -2,7 +2,7 @@ name: sagemaker/load_balancing
 description: >
   SageMaker's LoadBalancing: the histogram of one GPU's utilization differs from the others'.
 needs: >
-  Log the GPUs into the run's folder, for three minutes or more: nvidia-smi
+  Use `rules exec`, or log the GPUs into the run's folder for three minutes or more: nvidia-smi
   --query-gpu=timestamp,index,utilization.gpu,memory.used,memory.total --format=csv -l 1 > gpu.csv
 look_alikes: >
   It also fires on spare GPUs, and on steady ones either side of a bucket's edge. load_balancing does

@@ -2,7 +2,7 @@ name: sagemaker/low_gpu_utilization
 description: >
   SageMaker's LowGPUUtilization: a GPU is underused, or its use fluctuates.
 needs: >
-  Log the GPUs into the run's folder, for three minutes or more: nvidia-smi
+  Use `rules exec`, or log the GPUs into the run's folder for three minutes or more: nvidia-smi
   --query-gpu=timestamp,index,utilization.gpu,memory.used,memory.total --format=csv -l 1 > gpu.csv
 look_alikes: >
   It also fires on spare GPUs, and on pauses for evaluation. low_gpu_utilization does not.

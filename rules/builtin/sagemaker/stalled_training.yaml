@@ -1,7 +1,7 @@
 name: sagemaker/stalled_training
 description: SageMaker's StalledTrainingRule. No new data for the threshold.
 needs: >
-  A job that is still running, under `rules watch`.
+  A job that is still running, under `rules watch` or `rules exec`.
 look_alikes: A job that saves less often than the threshold, or that has ended without a sign.
 params:
   threshold:
