@@ -149,6 +149,15 @@ TEST_F(Cupti, TheRulesOfProfilesJudgeIt) {
   }
 }
 
+TEST_F(Cupti, RulesExecInjectsItAndJudgesItsLog) {
+  OutsideProgram exec({"env", "-i",
+                       "TRAINRULES_CUPTI_LIBRARY=" + (programs_ / "libcuda.so.1").string(),
+                       build_ / "bin/rules", "exec", "--cupti", "--state", dir_.path() + "/state",
+                       "--", programs_ / "cupti_trainer", "starved"});
+  EXPECT_EQ(exec.Wait(), 1);
+  EXPECT_THAT(exec.output(), HasSubstr("75% of each step waits for the data loader"));
+}
+
 TEST_F(Cupti, WithoutMarksItMeasuresSlicesOfTime) {
   Train("unmarked");
   const Json profile = ProfileJson(logs_);
