@@ -7,16 +7,16 @@
 #include <random>
 
 #include "bench/checkpoint_case.h"
+#include "bench/profile_cases.h"
+#include "bench/scalar_run.h"
 #include "bench/table_cases.h"
+#include "model/text.h"
 #include "tests/support/events.h"
 
 namespace trainrules::bench {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int64_t kTrialSteps = 16;
-constexpr int64_t kScalarSteps = 50'000;
 
 std::ofstream Create(const fs::path& path) {
   fs::create_directories(path.parent_path());
@@ -25,71 +25,73 @@ std::ofstream Create(const fs::path& path) {
   return file;
 }
 
+// With all the keys that smdebug itself needs to load it.
+std::string Collections() {
+  std::vector<std::string> modes;
+  for (const char* mode : {"TRAIN", "EVAL", "PREDICT", "GLOBAL"}) {
+    modes.push_back(fmt::format(
+        R"("{}": {{"save_interval": 1, "save_steps": [], "start_step": 0, "end_step": null}})",
+        mode));
+  }
+  const auto collection = [&](std::string_view name, std::string_view regex) {
+    return fmt::format(R"("{0}": {{"name": "{0}", "include_regex": ["{1}"], "tensor_names": [],
+        "reduction_config": null, "save_config": {{{2}}}, "save_histogram": false}})",
+                       name, regex, Join(modes, ", "));
+  };
+  return fmt::format(R"({{"collections": {{{}, {}}}, "_meta": {{"num_workers": 1}}}})",
+                     collection("weights", "^(?!gradient).*weight"),
+                     collection("gradients", "^gradient"));
+}
+
 // Each step holds the weights and gradients of 16 layers.
-void GenerateTrial(const fs::path& folder) {
+std::vector<std::string> GenerateTrial(const fs::path& folder, int64_t steps) {
   std::mt19937 random(1);
   std::normal_distribution<float> normal(0, 0.02F);
   std::vector<float> values(1 << 20);
   for (float& value : values) value = normal(random);
 
-  Create(folder / testing::kSmdebugCollectionsPath) << testing::SmdebugCollections();
-  for (int64_t step = 0; step < kTrialSteps; ++step) {
+  Create(folder / testing::kSmdebugCollectionsPath) << Collections();
+  for (int64_t step = 0; step < steps; ++step) {
     std::ofstream events = Create(folder / testing::SmdebugEventPath(step));
+    std::vector<std::string> index;
     for (int tensor = 0; tensor < 32; ++tensor) {
       values[random() % values.size()] = normal(random);
-      if (step == kTrialSteps - 1 && tensor == 31) values.back() = NAN;
+      if (step == steps - 1 && tensor == 31) values.back() = NAN;
       const std::string name =
           fmt::format("{}Net_fc{}.weight", tensor < 16 ? "gradient/" : "", tensor % 16);
-      events << testing::SmdebugRecord(name, step, values);
+      const std::string record = testing::SmdebugRecord(name, step, values);
+      index.push_back(fmt::format(R"({{"tensorname": "{}", "start_idx": {}, "length": {}}})", name,
+                                  static_cast<size_t>(events.tellp()), record.size()));
+      events << record;
     }
-    Create(folder / testing::SmdebugIndexPath(step))
-        << testing::SmdebugIndex(step, static_cast<size_t>(events.tellp()));
+    Create(folder / testing::SmdebugIndexPath(step)) << fmt::format(
+        R"({{"meta": {{"mode": "TRAIN", "mode_step": {}, "event_file_name": "{}"}},
+            "tensor_payload": [{}]}})",
+        step, testing::SmdebugEventPath(step), Join(index, ", "));
   }
+  Create(folder / "training_job_end.ts");
+  return NanAt(steps - 1);
 }
 
-// A loss, a learning rate, 40 layers' gradient norms, and 58 others that no name explains.
-std::vector<std::string> ScalarNames() {
-  std::vector<std::string> names = {"train/lr"};
-  for (int layer = 0; layer < 40; ++layer) names.push_back(fmt::format("grad_norm/layer{}", layer));
-  for (int other = 0; other < 58; ++other) names.push_back(fmt::format("train/probe_{}", other));
-  names.emplace_back("train/loss");
-  return names;
-}
-
-// Calls `write(step, values)` for each step, with one value for each of ScalarNames.
-template <typename Write>
-void ForEachScalarStep(const Write& write) {
-  std::mt19937 random(2);
-  std::lognormal_distribution<double> noise(0, 0.1);
-  std::vector<double> values(ScalarNames().size());
-  for (int64_t step = 0; step < kScalarSteps; ++step) {
-    for (double& value : values) value = noise(random);
-    values.front() = 3e-4;
-    values.back() *= 2 + 8 / std::sqrt(1.0 + static_cast<double>(step));
-    if (step == kScalarSteps - 1) values.back() = NAN;
-    write(step, values);
-  }
-}
-
-void GenerateScalars(const fs::path& folder) {
-  const std::vector<std::string> names = ScalarNames();
+template <int kSeries>
+std::vector<std::string> GenerateScalars(const fs::path& folder, int64_t steps) {
+  ScalarRun run(kSeries, 2);
   std::ofstream file = Create(folder / "events.out.tfevents.1700000000.bench");
-  file << testing::VersionRecord();
-  ForEachScalarStep([&](int64_t step, const std::vector<double>& values) {
-    for (size_t i = 0; i < names.size(); ++i)
-      file << testing::ScalarRecord(names[i], step, values[i]);
-  });
+  for (int64_t step = 0; step < steps; ++step) file << run.Step(step, step == steps - 1);
+  return NanAt(steps - 1);
 }
 
 }  // namespace
 
 std::vector<Case> AllCases() {
   using enum Case::Measure;
-  return {{"smdebug", "an smdebug trial of 512 float32 tensors of 4 MiB", GenerateTrial,
-           kTrialSteps - 1, kTimesCat, 3},
+  return {{"scalars", "an event file, with 100 scalars", GenerateScalars<100>, 50'000,
+           kMillionSamplesPerSecond, 8, Case::Peer{"tensorboard", 10}},
+          {"smdebug", "an smdebug trial, with 32 float32 tensors of 4 MiB", GenerateTrial, 16,
+           kTimesCat, 1.5, Case::Peer{"smdebug", 11, [](int64_t) { return 1.0; }}},
           CheckpointCase(),
-          {"scalars", "an event file of 5 million scalars under 100 tags", GenerateScalars,
-           kScalarSteps - 1, kMillionSamplesPerSecond, 8},
+          TraceCase(),
+          {"start", "an event file, with 10 scalars", GenerateScalars<10>, 1000, kMilliseconds, 30},
           CsvCase(),
           JsonLinesCase()};
 }

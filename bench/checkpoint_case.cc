@@ -12,7 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kStepsBetweenSaves = 500;
-constexpr int64_t kLastStep = 8 * kStepsBetweenSaves;
 constexpr size_t kTensors = 32;
 constexpr size_t kSide = 2048;
 constexpr size_t kTensorBytes = kSide * kSide * sizeof(uint16_t);
@@ -33,7 +32,8 @@ std::string Header() {
   return length + json;
 }
 
-void Generate(const fs::path& folder) {
+std::vector<std::string> Generate(const fs::path& folder, int64_t saves) {
+  const int64_t last_step = saves * kStepsBetweenSaves;
   std::mt19937 random(3);
   std::normal_distribution<float> normal(0, 0.02F);
   const auto next = [&] {
@@ -42,7 +42,7 @@ void Generate(const fs::path& folder) {
   std::vector<uint16_t> values(kSide * kSide);
   for (uint16_t& value : values) value = next();
 
-  for (int64_t step = kStepsBetweenSaves; step <= kLastStep; step += kStepsBetweenSaves) {
+  for (int64_t step = kStepsBetweenSaves; step <= last_step; step += kStepsBetweenSaves) {
     const fs::path save = folder / fmt::format("checkpoint-{}", step);
     fs::create_directories(save);
     std::ofstream file(save / "model.safetensors", std::ios::binary);
@@ -50,21 +50,23 @@ void Generate(const fs::path& folder) {
     file << Header();
     for (size_t tensor = 0; tensor < kTensors; ++tensor) {
       values[random() % values.size()] = next();
-      if (step == kLastStep && tensor == kTensors - 1) values.back() = kBfloat16Nan;
+      if (step == last_step && tensor == kTensors - 1) values.back() = kBfloat16Nan;
       file.write(reinterpret_cast<const char*>(values.data()), kTensorBytes);
     }
   }
+  return NanAt(last_step);
 }
 
 }  // namespace
 
 Case CheckpointCase() {
   return {"safetensors",
-          "8 checkpoints of 32 bfloat16 tensors of 8 MiB",
+          "checkpoints, with 32 bfloat16 tensors of 8 MiB",
           Generate,
-          kLastStep,
+          8,
           Case::Measure::kTimesCat,
-          4};
+          4,
+          Case::Peer{"torch", 15, [](int64_t) { return 1.0; }}};
 }
 
 }  // namespace trainrules::bench

@@ -1,17 +1,16 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
-#include <string_view>
+
+#include "bench/cases.h"
+#include "bench/settings.h"
 
 namespace trainrules::bench {
 
-// Each times `rules profile` on a trace that it generates in `folder`, prints what it measured, and
-// returns whether the target is met.
-inline constexpr std::string_view kTraceCase = "trace";
-bool MeasureBesideHta(const std::string& binary, const std::filesystem::path& folder);
+Case TraceCase();
 
-inline constexpr std::string_view kLargeTraceCase = "large-trace";
-bool MeasureLargeTrace(const std::string& binary, const std::filesystem::path& folder);
+// Times `rules profile` on a trace of over 2 GB, prints what it measured, and returns whether the
+// target is met.
+bool MeasureLargeTrace(const Settings& settings, const std::filesystem::path& folder);
 
 }  // namespace trainrules::bench

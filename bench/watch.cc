@@ -1,14 +1,13 @@
 #include "bench/watch.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <random>
 #include <thread>
 
+#include "bench/timing.h"
 #include "tests/support/events.h"
 #include "tests/support/outside_program.h"
 #include "tests/support/receiver.h"
@@ -25,24 +24,6 @@ using testing::ScalarRecord;
 constexpr const char* kEvents = "events.out.tfevents.1";
 
 void Sleep(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
-
-// A line of /proc/PID/status that is in kB.
-double Megabytes(pid_t pid, const std::string& key) {
-  std::ifstream status(fmt::format("/proc/{}/status", pid));
-  for (std::string word; status >> word;) {
-    if (double kilobytes = 0; word == key && status >> kilobytes) return kilobytes * 1024 / 1e6;
-  }
-  throw std::runtime_error("the watcher has ended");
-}
-
-double CpuSeconds(pid_t pid) {
-  clockid_t clock{};
-  timespec time{};
-  if (::clock_getcpuclockid(pid, &clock) != 0 || ::clock_gettime(clock, &time) != 0) {
-    throw std::runtime_error("the watcher has ended");
-  }
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
 
 const char* Verdict(bool met) { return met ? "met" : "NOT MET"; }
 
@@ -123,7 +104,8 @@ bool MeasureMemory(const std::string& binary, const fs::path& folder) {
 
 }  // namespace
 
-bool MeasureWatch(const std::string& binary, const fs::path& folder) {
+bool MeasureWatch(const Settings& settings, const fs::path& folder) {
+  const std::string& binary = settings.binary;
   fmt::print("watch: with the default rules\n");
   fs::remove_all(folder);
   bool met = MeasureLatency(binary, folder / "latency");
