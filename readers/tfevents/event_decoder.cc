@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "readers/io/crc32c.h"
 #include "readers/tfevents/fields.h"
 #include "readers/tfevents/histogram.h"
 #include "readers/tfevents/tensor_message.h"
@@ -42,6 +43,8 @@ bool EventDecoder::Decode(std::string_view event, LargeRecord* large, Batch& bat
   int64_t step = 0;
   double time = kUnknown;
   bool is_for_profiler = false;
+  size_t value_count = 0;
+  const char* scalar = nullptr;
   for (auto message = Message(event); message.next();) {
     switch (message.tag_and_type()) {
       case Fixed64(event::kWallTime):
@@ -52,7 +55,8 @@ bool EventDecoder::Decode(std::string_view event, LargeRecord* large, Batch& bat
         break;
       case Bytes(event::kSummary):
         for (auto values = message.get_message(); values.next(summary::kValue, kNested);) {
-          DecodeValue(TakeBytes(values), large, batch);
+          scalar = DecodeValue(TakeBytes(values), large, batch);
+          ++value_count;
         }
         break;
       case Bytes(event::kGraph):
@@ -69,15 +73,36 @@ bool EventDecoder::Decode(std::string_view event, LargeRecord* large, Batch& bat
     batch.samples[i].step = step;
     batch.samples[i].time = IsFinite(time) ? time : kUnknown;
   }
+  if (value_count == 1 && scalar != nullptr && large == nullptr)
+    latest_->layout.Learn(event, scalar);
   return is_for_profiler;
 }
 
-void EventDecoder::DecodeValue(std::string_view value, LargeRecord* large, Batch& batch) {
+[[gnu::flatten]] size_t EventDecoder::DecodeRepeats(std::string_view records, Batch& batch) {
+  size_t done = 0;
+  while (latest_ != nullptr && latest_->next != nullptr && records.size() - done >= kHeaderBytes) {
+    const std::optional<uint64_t> length = PayloadLength(&records[done]);
+    if (!length || records.size() - done < kHeaderBytes + *length + kFooterBytes) break;
+    const std::string_view event(&records[done + kHeaderBytes], *length);
+    ScalarLayout::Reading reading;
+    if (!latest_->next->layout.Read(event, reading) ||
+        LoadLittleEndian<uint32_t>(event.data() + event.size()) != MaskCrc(Crc32c(event))) {
+      break;
+    }
+    latest_ = latest_->next;
+    batch.AddScalar(latest_->series, reading.value, reading.step, reading.time);
+    done += kHeaderBytes + event.size() + kFooterBytes;
+  }
+  return done;
+}
+
+const char* EventDecoder::DecodeValue(std::string_view value, LargeRecord* large, Batch& batch) {
   std::string_view name;
   std::string_view metadata_bytes;
   std::string_view content;
   uint32_t form = 0;
   float number = 0;
+  const char* number_at = nullptr;
   for (auto message = Message(value); message.next();) {
     switch (message.tag_and_type()) {
       case Bytes(value::kTag):
@@ -93,6 +118,7 @@ void EventDecoder::DecodeValue(std::string_view value, LargeRecord* large, Batch
         break;
       case Fixed32(value::kSimpleValue):
         form = value::kSimpleValue;
+        number_at = message.data().data();
         number = message.get_float();
         break;
       case Bytes(value::kHistogram):
@@ -104,36 +130,39 @@ void EventDecoder::DecodeValue(std::string_view value, LargeRecord* large, Batch
         message.skip();
     }
   }
-  if (form == 0) return;
+  if (form == 0) return nullptr;
 
   Tag& tag = FindTag(name);
+  tag.layout.Forget();  // The tag's plugin or series may change.
   if (form == value::kSimpleValue) {
     batch.AddScalar(SeriesOf(tag, Kind::kScalar, Mode::kNone), FromData(number));
-  } else if (form == value::kHistogram) {
+    return number_at;
+  }
+  if (form == value::kHistogram) {
     const Series* series = SeriesOf(tag, Kind::kHistogram, Mode::kNone);
     batch.Add({.series = series}, DecodeHistogram(content));
-  } else {
-    const Metadata metadata = ReadMetadata(metadata_bytes, tag);
-    if (tag.plugin == Plugin::kNotMeasurements) return;
-    DecodeTensor(TensorMessage(content, large), tag, metadata, batch);
+    return nullptr;
   }
+  const Metadata metadata = ReadMetadata(metadata_bytes, tag);
+  if (tag.plugin == Plugin::kNotMeasurements) return nullptr;
+  return DecodeTensor(TensorMessage(content, large), tag, metadata, batch);
 }
 
-void EventDecoder::DecodeTensor(const TensorMessage& message, Tag& tag, const Metadata& metadata,
-                                Batch& batch) {
+const char* EventDecoder::DecodeTensor(const TensorMessage& message, Tag& tag,
+                                       const Metadata& metadata, Batch& batch) {
   const bool numeric = Describe(message.dtype()).size != 0;
   const bool one_number = numeric && message.count() == 1;
   if (one_number && tag.plugin == Plugin::kScalars) {
     batch.AddScalar(SeriesOf(tag, Kind::kScalar, metadata.mode), message.OnlyValue());
-    return;
+    return message.OnlyFloat();
   }
   if (numeric && tag.plugin == Plugin::kHistograms) {
     const Series* series = SeriesOf(tag, Kind::kHistogram, metadata.mode);
     batch.Add({.series = series}, DecodeHistogramRows(message));
-    return;
+    return nullptr;
   }
   // Only smdebug, which records a mode, treats strings as saved tensors.
-  if (message.dtype() == DType::kString && metadata.mode == Mode::kNone) return;
+  if (message.dtype() == DType::kString && metadata.mode == Mode::kNone) return nullptr;
   if (message.dtype() == DType::kNone && !std::exchange(tag.noted, true)) {
     notes_.push_back(
         fmt::format("the elements of '{}' are not read: TensorFlow dtype {} is not "
@@ -155,6 +184,7 @@ void EventDecoder::DecodeTensor(const TensorMessage& message, Tag& tag, const Me
   }
   if (sample.series->needs_elements.Any()) message.Keep(sample.series->needs_elements, *tensor);
   batch.Add(sample, std::move(tensor));
+  return nullptr;
 }
 
 EventDecoder::Metadata EventDecoder::ReadMetadata(std::string_view bytes, Tag& tag) {

@@ -10,6 +10,7 @@
 
 #include "readers/reader.h"
 #include "readers/tfevents/large_record.h"
+#include "readers/tfevents/scalar_layout.h"
 
 namespace trainrules::tfevents {
 
@@ -28,6 +29,11 @@ class EventDecoder {
   // holds a graph or a RunMetadata, which are not decoded here.
   bool Decode(std::string_view event, LargeRecord* large, Batch& batch);
 
+  // Takes framed records for as long as they are whole, sound, and scalars that come in the order
+  // and layout of earlier ones. Gives the samples that Decode would, and returns their bytes'
+  // count.
+  size_t DecodeRepeats(std::string_view records, Batch& batch);
+
   // Remarks on values that are not read, each given once.
   std::vector<std::string>& notes() { return notes_; }
 
@@ -41,6 +47,7 @@ class EventDecoder {
     Mode mode = Mode::kNone;
     Tag* next = nullptr;  // Jobs write their tags in the same order at each step.
     bool noted = false;
+    ScalarLayout layout;  // Of the latest value's event.
   };
 
   struct Metadata {
@@ -48,8 +55,10 @@ class EventDecoder {
     std::optional<int64_t> mode_step;
   };
 
-  void DecodeValue(std::string_view value, LargeRecord* large, Batch& batch);
-  void DecodeTensor(const TensorMessage& message, Tag& tag, const Metadata& metadata, Batch& batch);
+  // Each returns where the value lies if it gave a plain scalar from a float32, and else null.
+  const char* DecodeValue(std::string_view value, LargeRecord* large, Batch& batch);
+  const char* DecodeTensor(const TensorMessage& message, Tag& tag, const Metadata& metadata,
+                           Batch& batch);
   static Metadata ReadMetadata(std::string_view bytes, Tag& tag);
   Tag& FindTag(std::string_view name);
   const Series* SeriesOf(Tag& tag, Kind kind, Mode mode);

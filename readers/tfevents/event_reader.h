@@ -15,6 +15,9 @@ class EventReader : public RecordReader {
 
  private:
   bool Decode(std::string_view record, LargeRecord* large, Batch& batch) override;
+  size_t DecodeRepeats(std::string_view records, Batch& batch) override {
+    return decoder_.DecodeRepeats(records, batch);
+  }
 
   EventDecoder decoder_;
   tfprof::EventTraces traces_;

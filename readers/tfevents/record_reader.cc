@@ -63,6 +63,13 @@ RecordReader::Stop RecordReader::ReadBuffer(const ByteSource& file, uint64_t siz
 
   for (std::string_view rest(buffer.data(), size); !rest.empty();) {
     record_bytes_ = 0;
+    if (const size_t taken = DecodeRepeats(rest, batch); taken > 0) {
+      rest.remove_prefix(taken);
+      offset_ += taken;
+      after_large_ = false;
+      problems_.PassedStep(batch.samples.back().step);
+      if (rest.empty()) break;
+    }
     if (rest.size() < kHeaderBytes) return reaches_end ? Stop::kCutOff : Stop::kNone;
     const std::optional<uint64_t> length = PayloadLength(rest.data());
     if (!length) return Stop::kBadHeader;

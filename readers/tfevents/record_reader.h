@@ -32,6 +32,10 @@ class RecordReader : public Reader {
   // the next call starts with this record. It must not read records itself.
   virtual bool Decode(std::string_view record, LargeRecord* large, Batch& batch) = 0;
 
+  // A quicker way for framed records that need nothing but their checksums verified and their
+  // samples appended. Returns how many bytes of them it took, from the start.
+  virtual size_t DecodeRepeats(std::string_view /*records*/, Batch& /*batch*/) { return 0; }
+
   const ReadContext& context() const { return context_; }
   ProblemLog& problems() { return problems_; }
   bool has_lost_records() const { return has_lost_records_; }

@@ -274,10 +274,13 @@ void TensorMessage::Feed(Sink& sink) const {
 }
 
 double TensorMessage::OnlyValue() const {
-  if (dtype_ == DType::kFloat32 && element_fields_ == 1 && fixed_width_.size() == sizeof(float)) {
-    return ElementValue(dtype_, fixed_width_);
-  }
-  return Values(1).front();
+  return OnlyFloat() != nullptr ? ElementValue(dtype_, fixed_width_) : Values(1).front();
+}
+
+const char* TensorMessage::OnlyFloat() const {
+  const bool is_plain =
+      dtype_ == DType::kFloat32 && element_fields_ == 1 && fixed_width_.size() == sizeof(float);
+  return is_plain ? fixed_width_.data() : nullptr;
 }
 
 Moments TensorMessage::Reduce() const {

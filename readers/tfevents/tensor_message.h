@@ -32,6 +32,8 @@ class TensorMessage {
 
   // The element of a numeric tensor that has just one.
   double OnlyValue() const;
+  // Where that lies, if it is a float32 in its own four bytes. Else null.
+  const char* OnlyFloat() const;
   Moments Reduce() const;
   // All elements of a small tensor.
   std::vector<double> Values(uint64_t limit) const;
