@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "engine/language/compiler.h"
@@ -11,13 +12,21 @@
 namespace trainrules {
 namespace {
 
+// Most parameters that are text are one word, for which compiling would only work out a hint.
+bool IsPlainWord(const Syntax& syntax) {
+  constexpr std::array<std::string_view, 4> kConstants = {"true", "false", "inf", "so_far"};
+  return syntax.kind == Syntax::Kind::kName && std::ranges::count(kConstants, syntax.text) == 0;
+}
+
 // A number, a length or a truth value, or else the text itself.
 Syntax ParseConstant(const SourceText& source) {
   try {
     Syntax syntax = Parse(source);
-    Program scratch;
-    const Operand operand = Compiler(scratch).Compile(syntax);
-    if (operand.IsConstant() || operand.term.type == Type::kSpan) return syntax;
+    if (!IsPlainWord(syntax)) {
+      Program scratch;
+      const Operand operand = Compiler(scratch).Compile(syntax);
+      if (operand.IsConstant() || operand.term.type == Type::kSpan) return syntax;
+    }
   } catch (const LanguageError&) {
     // Not an expression, so it is text.
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/config/embedded.h"
+#include "cli/config/flat_yaml.h"
 #include "cli/config/rule_reader.h"
 
 namespace trainrules {
@@ -11,10 +12,12 @@ namespace {
 constexpr std::string_view kRuleFolder = "builtin/";
 constexpr std::string_view kExtension = ".yaml";
 
-std::string_view EmbeddedText(const std::string& path) {
-  const auto file = std::ranges::find(EmbeddedFiles(), path, &EmbeddedFile::path);
-  return file == EmbeddedFiles().end() ? "" : file->text;
+std::string_view TextIn(std::span<const EmbeddedFile> files, const std::string& path) {
+  const auto file = std::ranges::find(files, path, &EmbeddedFile::path);
+  return file == files.end() ? "" : file->text;
 }
+
+std::string_view EmbeddedText(const std::string& path) { return TextIn(EmbeddedFiles(), path); }
 
 // Long patterns are folded over lines, which leaves a space after the `|` that ends each.
 Pattern ReadPattern(const Yaml& yaml) {
@@ -54,7 +57,10 @@ NameTable::Entry ReadNameEntry(const Yaml& yaml) {
 }  // namespace
 
 Yaml LoadEmbedded(const std::string& path, Origins& origins) {
-  return ParseYaml("rules/" + path, EmbeddedText(path), origins);
+  const std::string_view text = EmbeddedText(path);
+  const std::string_view flat = TextIn(FlattenedFiles(), path);
+  if (flat.empty()) return ParseYaml("rules/" + path, text, origins);
+  return UnflattenYaml(flat, origins.AddFile("rules/" + path, std::string(text)), origins);
 }
 
 std::vector<std::string> BuiltinRuleNames() {
