@@ -55,6 +55,14 @@ bool AnyRead(const std::vector<Judgement>& judgements) {
   return std::ranges::any_of(judgements, [](const Judgement& one) { return one.run.samples > 0; });
 }
 
+// Whether a baseline was given, and no rule could make use of it.
+bool LeftBaselineUnused(const Config& config, const std::vector<RuleOutcome>& rules) {
+  for (size_t i = 0; i < config.rules.size() && config.baseline; ++i) {
+    if (rules[i].status != Status::kNoData && config.rules[i].ReadsBaseline()) return false;
+  }
+  return config.baseline != nullptr;
+}
+
 // Gives each run the verdict that it would have by itself.
 void ConcludeRuns(const Config& config, const std::vector<Judgement>& judgements, Report& report) {
   std::set<std::string_view> failed;
@@ -65,7 +73,7 @@ void ConcludeRuns(const Config& config, const std::vector<Judgement>& judgements
   }
   for (size_t i = 0; i < judgements.size(); ++i) {
     RunOutcome& run = report.runs[i];
-    bool had_enough = run.judged;
+    bool had_enough = run.judged && !LeftBaselineUnused(config, judgements[i].rules);
     for (size_t rule = 0; rule < config.rules.size() && had_enough; ++rule) {
       had_enough =
           !config.rules[rule].spec.required || judgements[i].rules[rule].status != Status::kNoData;
@@ -73,14 +81,6 @@ void ConcludeRuns(const Config& config, const std::vector<Judgement>& judgements
     run.verdict = had_enough ? Verdict::kPassed : Verdict::kNotJudged;
     if (failed.contains(run.name)) run.verdict = Verdict::kFailed;
   }
-}
-
-// Whether a baseline was given, and no rule could make use of it.
-bool LeftBaselineUnused(const Config& config, const Report& report) {
-  for (size_t i = 0; i < config.rules.size() && config.baseline; ++i) {
-    if (report.rules[i].status != Status::kNoData && config.rules[i].ReadsBaseline()) return false;
-  }
-  return config.baseline != nullptr;
 }
 
 void Conclude(const Config& config, bool read_anything, Report& report) {
@@ -96,7 +96,7 @@ void Conclude(const Config& config, bool read_anything, Report& report) {
       if (!rule.required || rule.status != Status::kNoData) continue;
       report.not_judged.push_back("the required rule " + rule.name + " had no data");
     }
-    if (LeftBaselineUnused(config, report)) {
+    if (LeftBaselineUnused(config, report.rules)) {
       report.not_judged.emplace_back("nothing could be compared with the baseline");
     }
   }

@@ -50,9 +50,11 @@ std::string Summary(const Alerts& alerts) {
   return rules.size() > shown ? text + fmt::format(" and {} more", rules.size() - shown) : text;
 }
 
-std::string WhyNotJudged(const RunOutcome& run) {
+std::string WhyNotJudged(const Report& report, const RunOutcome& run) {
   if (run.samples == 0) return "no readable values";
-  return run.judged ? "a required rule had no data" : "no rule had enough data";
+  if (!run.judged) return "no rule had enough data";
+  return report.baseline_runs > 0 ? "no data for the baseline or a required rule"
+                                  : "a required rule had no data";
 }
 
 }  // namespace
@@ -75,7 +77,7 @@ std::string RunTable(const Report& report, const Terminal& terminal) {
       rows.push_back(
           {std::string(word), run.name,
            run.last_step == kNoStep ? "" : std::to_string(run.last_step),
-           verdict == Verdict::kNotJudged ? WhyNotJudged(run) : Summary(alerts[run.name])});
+           verdict == Verdict::kNotJudged ? WhyNotJudged(report, run) : Summary(alerts[run.name])});
     }
     if (count > 0) counts.push_back(FormatCount(count, word, word));
   }

@@ -81,6 +81,41 @@ TEST_F(Parts, CarryAllThatRealRunsGive) {
   EXPECT_EQ(ExpectSameAsWhole(), "");
 }
 
+TEST_F(Parts, CarryComparisonsAndGiveTheSameJunit) {
+  const auto curve = [](int seed, double level) {
+    std::vector<double> losses(200);
+    for (int step = 0; step < 200; ++step) {
+      losses[step] = level * (1 + 9.0 / (step + 9)) + 0.01 * std::sin(seed + step * step);
+    }
+    return losses;
+  };
+  for (int seed = 0; seed < 3; ++seed) {
+    dir.Write(fmt::format("good/{}/events.out.tfevents.1", seed),
+              ScalarFile("loss", curve(seed, 1)));
+  }
+  Log(1, curve(7, 1));
+  Log(3, curve(8, 1.5));
+  dir.Write("sweep/unlike/events.out.tfevents.1", ScalarFile("reward", {1, 2}));
+  const std::string junit = dir.path() + "/junit.xml";
+  const std::string config = dir.Write("c.yaml", "rules: [{use: incomplete_run, enabled: false}]");
+  arguments.insert(arguments.end(),
+                   {"--baseline", dir.path() + "/good", "--junit", junit, "-c", config});
+  Split(2);
+  EXPECT_FALSE(std::filesystem::exists(junit));
+
+  const Json whole = Json::Parse(Run({"--format", "json"}).out);
+  EXPECT_THAT(whole["comparisons"].Pluck("run"), ::testing::IsSupersetOf({"lr_1", "lr_3"}));
+  EXPECT_THAT(
+      whole["runs"].Pluck("verdict"),
+      ::testing::ElementsAre("failed", "passed", "failed", "failed", "failed", "not_judged"));
+  const std::string whole_junit = ReadFile(junit);
+  EXPECT_EQ(ExpectSameAsWhole(), "");
+  EXPECT_EQ(ReadFile(junit), whole_junit);
+
+  dir.Write("good/0/events.out.tfevents.1", ScalarFile("loss", curve(0, 1.1)));
+  EXPECT_THAT(Run({"--merge", parts}).err, HasSubstr("another config, baseline or options"));
+}
+
 TEST_F(Parts, AreNotJudgedAgain) {
   Split(2);
   for (int run = 0; run < 5; ++run) Log(run, {3, 2, 1});

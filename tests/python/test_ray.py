@@ -114,7 +114,10 @@ def assert_as_on_one_machine(project, result, *, all_on_workers=True):
 
 
 def test_starts_a_local_ray_without_an_address(project):
-    assert_as_on_one_machine(project, finish(start(project, ARGUMENTS)))
+    result = finish(start(project, [*ARGUMENTS, "--junit", "ray.xml"]))
+    assert_as_on_one_machine(project, result)
+    subprocess.run([find_program(), "run", *ARGUMENTS, "--junit", "alone.xml"], cwd=project)
+    assert (project / "ray.xml").read_text() == (project / "alone.xml").read_text()
 
 
 def test_two_nodes_share_the_runs(cluster, project):
