@@ -28,8 +28,11 @@ _MOST_USES = 4  # Of one layer in a pass. A recurrent cell has one for each toke
 _MOST_UNITS = 65_536
 
 
-def is_layer(module: nn.Module) -> bool:
-    has_parts = any(name != "parametrizations" for name in module._modules)
+def is_layer(module: nn.Module, name: str) -> bool:
+    is_scripted = hasattr(module, "_c")  # It takes no hooks.
+    if is_scripted or "parametrizations" in name.split("."):  # Those compute weights.
+        return False
+    has_parts = any(part != "parametrizations" for part in module._modules)
     # Attention uses its part's weights without calling it.
     return isinstance(module, nn.MultiheadAttention) or not has_parts
 
@@ -108,8 +111,8 @@ def measuring(model: nn.Module, entry: nn.Module, step: Step, guard: Guard) -> I
     """Measures a call of `entry`. The hooks exist only meanwhile, so other steps pay nothing."""
     one_pass = _Pass(model, entry, step, guard)
     with ExitStack() as stack:
-        for module in one_pass.names:
-            if not is_layer(module) or isinstance(module, (*_NOTHING_NEW, torch.jit.ScriptModule)):
+        for module, name in one_pass.names.items():
+            if not is_layer(module, name) or isinstance(module, _NOTHING_NEW):
                 continue
             stack.enter_context(module.register_forward_hook(one_pass.after_layer, prepend=True))
             if _function_of(module):

@@ -12,6 +12,7 @@ from trainrules.watching.structure import is_compiled_wrapper, unwrap_model
 from trainrules.watching.transfer import is_capturing
 
 _MOST_CALLS = 64
+_is_jit_tracing = getattr(torch.jit, "is_tracing", lambda: False)  # TorchScript is being removed.
 
 
 def _nothing(*_: object) -> None:
@@ -129,7 +130,7 @@ class Calls:
             return
         with self._guard:
             # A replica of DataParallel has its original's hooks.
-            if module not in self._hooked or is_capturing() or torch.jit.is_tracing():
+            if module not in self._hooked or is_capturing() or _is_jit_tracing():
                 return
             self._has_trained |= module.training
             if self._has_trained and not module.training:

@@ -22,11 +22,10 @@ class Probes:
         self._names, self._calls, self._guard = module_names(model), calls, guard
         self._peaks: list[tuple[str, nn.Module, torch.Tensor]] = []
         self._last_output: weakref.ref[torch.Tensor] | None = None
+        self._layers = {one for one, name in self._names.items() if is_layer(one, name)}
         self._handles = [
             module.register_forward_hook(LastingHook(self._probe), prepend=True)
-            for module in self._names
-            if (is_layer(module) or module is model)
-            and not isinstance(module, torch.jit.ScriptModule)
+            for module in self._layers | {model}
         ]
 
     def origin(self) -> Origin | None:
@@ -49,7 +48,7 @@ class Probes:
             return
         with self._guard, unobserved():
             # Code between the layers may be at fault, and then an input is bad first.
-            inputs = tensors_in(args)[:1] if is_layer(module) else []
+            inputs = tensors_in(args)[:1] if module in self._layers else []
             for what, tensors in (("the input of ", inputs), ("", tensors_in(output)[:1])):
                 for tensor in tensors:
                     is_new = not (what and self._last_output and self._last_output() is tensor)
