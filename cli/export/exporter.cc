@@ -7,6 +7,7 @@
 #include "cli/pipeline.h"
 #include "model/text.h"
 #include "outputs/json.h"
+#include "readers/remote/remote_files.h"
 #include "readers/smdebug/collections.h"
 #include "readers/smdebug/metadata.h"
 
@@ -32,6 +33,7 @@ Exporter::Exporter(const Config& config, const Storage& storage, Settings settin
 }
 
 std::vector<std::string> Exporter::PrintNews() {
+  LookAgainAtRemoteRoots();
   const Discovery found = DiscoverSources(config_);
   const RunPlan* run = ChooseRun(found);
   std::vector<Problem> problems = found.notes;
@@ -116,7 +118,10 @@ size_t Exporter::Introduce(const Series& recorded, const FilePlan& plan) {
   series_.push_back(static_cast<const SeriesKey&>(recorded));
   Series series = recorded;
   series.mode = series.recorded_mode;
-  if (!IsOfHook(plan)) config_.names.Place(series);  // Hooks record modes and collections.
+  // A hook's collections are all that its user expects, and smdebug may mean none.
+  if (plan.format != "smdebug" && (!IsOfHook(plan) || series.collections.empty())) {
+    config_.names.Place(series);
+  }
   const auto keys = [&](JsonWriter& json) {
     json.Key("series").Count(entry.first->second);
     WriteSeriesKeys(series, json);

@@ -146,8 +146,10 @@ class S3Files : public RemoteFiles {
   void LookAgain() override {
     std::vector<Poller::Wait> waits;
     std::unique_lock lock(mutex_);
+    waits.reserve(mounts_.size());
     for (const auto& [path, mount] : mounts_) {
-      if (mount.poller) waits.push_back(mount.poller->AskForLook());
+      waits.push_back(mount.poller ? mount.poller->AskForLook()
+                                   : [root = mount.root](double) { root->Refresh(); });
     }
     lock.unlock();
     for (const auto& wait : waits) wait(kInfinity);

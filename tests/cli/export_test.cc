@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <sstream>
@@ -9,6 +10,7 @@
 #include "cli/export/exporter.h"
 #include "tests/support/events.h"
 #include "tests/support/harness.h"
+#include "tests/support/s3_rig.h"
 
 namespace trainrules::testing {
 namespace {
@@ -125,6 +127,58 @@ TEST(Export, ListsOnlyWhatIsNewAndReadsLittleForATensor) {
   ASSERT_EQ(added.size(), 1);
   EXPECT_EQ(added[0].keys["step"], "300");
   EXPECT_LT(storage.TakeCount(), bytes.size() / 100);
+}
+
+// While it lives, this process has the rig's settings.
+class RigEnvironment {
+ public:
+  explicit RigEnvironment(const S3Rig& rig) {
+    for (const auto& [name, value] : rig.environment) {
+      const char* const old = std::getenv(name.c_str());
+      before_[name] = old != nullptr ? std::optional<std::string>(old) : std::nullopt;
+      ::setenv(name.c_str(), value.c_str(), 1);
+    }
+  }
+  RigEnvironment(const RigEnvironment&) = delete;
+  RigEnvironment& operator=(const RigEnvironment&) = delete;
+  ~RigEnvironment() {
+    for (const auto& [name, value] : before_) {
+      value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str());
+    }
+  }
+
+ private:
+  std::map<std::string, std::optional<std::string>> before_;
+};
+
+TEST(Export, FollowsATrialOnS3) {
+  if (S3Rig::IsMissing()) GTEST_SKIP() << "SeaweedFS is not installed; see tools/s3_server.sh";
+  S3Rig rig;
+  const RigEnvironment environment(rig);
+  const auto put_step = [&](int64_t step) {
+    const std::string record = SmdebugRecord("fc.weight", step, Large(step));
+    rig.Put("job/" + SmdebugEventPath(step), record);
+    rig.Put("job/" + SmdebugIndexPath(step), SmdebugIndex(step, record.size()));
+  };
+  rig.Put("job/" + std::string(kSmdebugCollectionsPath), SmdebugCollections());
+  put_step(0);
+
+  Origins origins;
+  Config config = DefaultConfig(origins, {});
+  config.sources.push_back({.path = rig.PathOf("job")});
+  const LocalStorage storage;
+  std::ostringstream out;
+  Exporter exporter(config, storage, {.on_request = true}, out);
+  exporter.PrintNews();
+  EXPECT_EQ(LinesWith("run", std::exchange(out, {}).str()).at(0).keys["end_marker"], "false");
+
+  put_step(1);
+  rig.Put("job/training_job_end.ts", "");
+  exporter.PrintNews();
+  exporter.PrintElements(0, {}, 1);
+  EXPECT_EQ(LinesWith("sample", out.str()).size(), 1);
+  EXPECT_EQ(LinesWith("run", out.str()).at(0).keys["end_marker"], "true");
+  EXPECT_EQ(LinesWith("bytes", out.str()).at(0).elements, Large(1));
 }
 
 }  // namespace
