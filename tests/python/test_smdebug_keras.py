@@ -271,6 +271,24 @@ def test_a_tape(tmp_path, wrap):
     assert_chained(saved, "hidden", "drop", "out")
 
 
+def test_two_models_and_tapes_in_one_profiled_step(tmp_path):
+    first, second = (
+        keras.Sequential([keras.Input((4,)), layers.Dense(4, name="same")], name=name)
+        for name in ("first", "second")
+    )
+    hook = everything(tmp_path)
+    with hook.profiler():
+        with hook.wrap_tape(tf.GradientTape()):
+            first(X)
+        with hook.wrap_tape(tf.GradientTape()) as tape:
+            loss = tf.reduce_sum(second(first(X)))
+        gradients = tape.gradient(loss, [first.weights[0], second.weights[0]])
+    saved = saved_at(smd.create_trial(tmp_path), 0)
+    assert_chained(saved, "same", "second/same")
+    assert_array_equal(saved["gradients/same/kernelGrad"], gradients[0])
+    assert_array_equal(saved["gradients/second/same/kernelGrad"], gradients[1])
+
+
 def test_dead_relus_end_in_an_alert_that_names_the_layer(tmp_path):
     model = sequential()
     model.layers[0].name = "relu"

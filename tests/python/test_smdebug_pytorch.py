@@ -14,6 +14,7 @@ import torch
 from numpy.testing import assert_array_equal
 from tensorboard.compat.proto.event_pb2 import Event
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 import trainrules
 import trainrules.smdebug.pytorch as smd
@@ -336,6 +337,30 @@ def test_a_watcher_can_ask_for_tensors_a_profile_and_a_stop(tmp_path, monkeypatc
     assert stops == [False] * 5 + [True]
     assert smd.create_trial(tmp_path).tensor("gradient/Sequential_fc1.weight").steps() == [1, 2]
     assert list(tmp_path.rglob("*pythontimeline.json"))
+
+
+def test_smdebugs_profiler_config(tmp_path, monkeypatch):
+    parameters = {"PythonProfilingConfig": '{"StartStep": 1, "NumSteps": 2}'}
+    (tmp_path / "profiler.json").write_text(json.dumps({"ProfilingParameters": parameters}))
+    monkeypatch.setenv("SMPROFILER_CONFIG_PATH", str(tmp_path / "profiler.json"))
+    hook = smd.Hook(tmp_path / "out")
+    train(hook)
+    hook.close()
+    assert [path.parent.name[:6] for path in tmp_path.rglob("python_stats")] == ["step-1"]
+    assert smd.create_trial(tmp_path / "out").tensor_names() == [LOSS]
+
+
+def test_activation_checkpointing_saves_nothing_twice(tmp_path):
+    class Checkpointed(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.inner = network()
+
+        def forward(self, inputs):
+            return checkpoint(self.inner, inputs, use_reentrant=False)
+
+    train(smd.Hook(tmp_path, include_regex="fc1_output"), 1, Checkpointed())
+    assert smd.create_trial(tmp_path).tensor_names() == [LOSS, "inner.fc1_output_0"]
 
 
 RANK_SCRIPT = """

@@ -91,6 +91,7 @@ def test_each_kind_of_absence_has_its_own_error(tmp_path):
     for step in (0, 5, 10):
         writer.write(step, [Saved("loss", 1.0)] + [Saved("w", np.ones(2))] * (step == 0))
     trial = create_trial(tmp_path)
+    assert trial.tensor_names(collection="losses") == ["loss"]
     with pytest.raises(exceptions.TensorUnavailable):
         trial.tensor("nothing")
     for step, worker, error in (

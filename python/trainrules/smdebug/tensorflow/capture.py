@@ -50,6 +50,7 @@ class Capture:
         self._graph = None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
         self._thread = threading.local()  # Each replica runs in one of its own.
         self._calls: Counter[tuple[str, int]] = Counter()
+        self._layer_of: dict[str, Any] = {}
         self._patches = ExitStack()
 
     def __enter__(self) -> "Capture":
@@ -121,6 +122,8 @@ class Capture:
             return
         path = [one.name for one in (*enclosing, layer)]
         stem = "/".join(path[1:] if path[0] in self.models else path)
+        if not is_model and self._layer_of.setdefault(stem, layer) is not layer:
+            stem = "/".join(path)  # Two models have a layer of this name.
         earlier_calls = self._calls[stem, replica_number()]
         self._calls[stem, replica_number()] += 1
         if not is_model:

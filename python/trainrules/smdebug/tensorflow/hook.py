@@ -58,6 +58,7 @@ class TensorFlowHook(BaseHook):
         self._optimizers: list[Any] = []
         self._strategy: Any = None  # That of the model whose callback it is.
         self._has_tape = False
+        self._is_step_open = False
         self._capture: Capture | None = None
         self._tracing = Guard("tensors from inside the model's graph are not saved")
         # During a batch of `fit`, `evaluate` or `predict`: the counters from before it.
@@ -131,14 +132,28 @@ class TensorFlowHook(BaseHook):
         """Whether a watcher has asked the job to stop. `fit` then ends by itself."""
         return self._stop_requested
 
+    def profiling_start_batch(self, mode: ModeKeys = ModeKeys.TRAIN) -> None:
+        """Begins a step before its tape does, or in a loop that has none."""
+        with self._guard:
+            self.set_mode(mode)
+            self._begin_step()
+            self._is_step_open = True
+
+    def profiling_end_batch(self, mode: ModeKeys = ModeKeys.TRAIN) -> None:
+        self._is_step_open = False
+        self._end_step()
+
+    def profiling_end(self) -> None:
+        if self._profiler is not None:
+            self._profiler.close()
+
     @contextmanager
     def profiler(self, mode: ModeKeys = ModeKeys.TRAIN) -> Iterator[None]:
-        """Put around all of a step of a custom loop, it has profiles cover that much."""
-        self.set_mode(mode)
+        self.profiling_start_batch(mode)
         try:
             yield
         finally:
-            self._end_step()
+            self.profiling_end_batch(mode)
 
     def _process(self) -> tuple[int, int]:
         config = json.loads(os.getenv("TF_CONFIG") or "{}")
@@ -196,7 +211,7 @@ class TensorFlowHook(BaseHook):
 
         def save(*values: Any) -> None:
             with self._guard:
-                if begins_step:
+                if begins_step and not self._is_step_open:
                     self._begin_step()
                 for (label, _), value in zip(tensors, values, strict=True):
                     self._save_labelled(label, value)

@@ -18,7 +18,7 @@ def role_of(weight_name: str) -> str:
 
 
 class VariableNames:
-    """Paths such as "dense/kernel", without their model's name, and each used only once."""
+    """Paths such as "dense/kernel", with their model's name only where that keeps two apart."""
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[Any, str]] = {}  # Holding a variable keeps its id its own.
@@ -29,7 +29,7 @@ class VariableNames:
         if key not in self._known:
             path = getattr(variable, "path", None) or variable.name.partition(":")[0]
             model, _, rest = path.partition("/")
-            name = rest if model in models and "/" in rest else path
+            name = rest if model in models and "/" in rest and rest not in self._taken else path
             if name in self._taken:
                 name = f"{name}_{len(self._taken)}"
             self._taken.add(name)
