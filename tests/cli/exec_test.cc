@@ -22,7 +22,6 @@ namespace {
 namespace fs = std::filesystem;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::IsEmpty;
 using ::testing::Not;
 
 class Exec : public ::testing::Test {
@@ -222,25 +221,36 @@ TEST_F(Exec, CuptiIsInjectedFromAnInstallationOrSaidToBeMissing) {
 }
 
 TEST_F(Exec, AWatchersOwnOutputInItsFolderIsNeitherDamageNorData) {
-  std::string log;
-  for (int step = 0; step < 30; ++step)
-    log += fmt::format("step {} loss {}\n", step, step < 20 ? "0.512" : "nan");
-  dir.Write("data/train.log", log);
-  const Json before = RunJson(dir.path() + "/data");
-  for (const char* format : {"text", "jsonl"}) {
-    const std::string watch =
-        fmt::format("rules watch data --until-done --done-after 300ms --format {} ", format);
-    EXPECT_EQ(Run(fmt::format("{0} >data/{1}.out 2>&1 & {0} >>data/train.log 2>&1; wait $!", watch,
-                              format),
-                  "")
-                  .code,
-              1);
-    EXPECT_THAT(Read(fmt::format("data/{}.out", format)), Not(HasSubstr("damage")));
+  for (const std::string format : {"text", "jsonl"}) {
+    for (const char* file : {"own.log", "train.log"}) {
+      const std::string folder = format + "-" + file;
+      dir.Write(folder + "/train.log", "step 0 loss 0.512\n");
+      const std::string output = folder + "/" + file;
+      const std::string job = fmt::format(
+          "until grep -qs watching {0}; do sleep 0.02; done; echo step 1 loss nan >>{1}/train.log\n"
+          "until grep -q non_finite {0}; do sleep 0.02; done",
+          output, folder);
+      Run(fmt::format("timeout 15 job & rules watch {} --until-done --pid $! --format {} >>{} 2>&1",
+                      folder, format, output),
+          job);
+      EXPECT_THAT(Read(output), AllOf(HasSubstr("FAILED  1 alert"), HasSubstr("Read 2 points"),
+                                      Not(HasSubstr("damage"))));
+      EXPECT_EQ(Dump(dir.path() + "/" + folder).size(), 2) << Read(output);
+    }
   }
-  Run("rules run data >data/report.log", "");
-  const Json after = RunJson(dir.path() + "/data");
-  EXPECT_THAT(after["problems"].items(), IsEmpty());
-  EXPECT_EQ(after["runs"].text(), before["runs"].text());
+}
+
+TEST_F(Exec, ASignalActionIsOurStopAndEachLaunchsCrashIsSent) {
+  dir.Write("c.yaml", "actions: [signal: {pid_file: pid}]\noutputs: [file: alerts.jsonl]");
+  const std::string line = "rules exec -c c.yaml --state state -- job";
+  EXPECT_EQ(Run(line, "echo $$ >pid; echo step 1 loss nan; exec sleep 30").code, 1);
+  EXPECT_EQ(Run(line, "exit 4").code, 4);
+  EXPECT_EQ(Run(line, "exit 4").code, 4);
+  std::vector<std::string> fired;
+  for (const Json& alert : Json::ParseLines(Read("alerts.jsonl"))) {
+    if (alert["state"] == "firing") fired.push_back(alert["rule"].text());
+  }
+  EXPECT_THAT(fired, ElementsAre("non_finite", "job_crashed", "job_crashed"));
 }
 
 std::string CauseOf(const std::string& output, int wait_status = W_EXITCODE(1, 0),
