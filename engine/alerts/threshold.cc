@@ -123,6 +123,10 @@ std::optional<Threshold> NearestChange(Trial& trial, double start) {
     const bool rises = holds[i] == 1;
     const auto found = Narrow(trial, ladder[rises ? i : i - 1], ladder[rises ? i - 1 : i]);
     if (!found) continue;
+    // A condition that holds at one value alone, as "size == 0" does, has no side to be on.
+    if (best && best->value == found->value && best->is_upper && !found->is_upper) {
+      return std::nullopt;
+    }
     const std::pair rank(found->value == 0, std::abs(i - origin));
     if (best && best_rank <= rank) continue;
     best = found;
@@ -143,6 +147,15 @@ std::vector<NodeId> LevelsOf(const Program& program, std::span<const NodeId> nod
     moves[id] = id == knob || (reads_knob && IsElementwise(node.op));
     if (reads_knob && IsLevel(node)) levels.push_back(id);
   }
+  // In "sum(x, 50) - max(x, 50)", the one cannot move without the other.
+  std::erase_if(levels, [&](NodeId level) {
+    return std::ranges::any_of(nodes, [&](NodeId id) {
+      const Node& node = program[id];
+      return node.op == Op::kWindow && node.aggregate == Aggregate::kSum &&
+             node.args[0] == program[level].args[0] &&
+             node.span.amount == program[level].span.amount;
+    });
+  });
   std::ranges::stable_sort(levels, {}, [&](NodeId id) { return program[id].span.amount; });
   return levels;
 }

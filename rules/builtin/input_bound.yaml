@@ -25,7 +25,7 @@ let:
 when: share_waiting > threshold
 until: share_waiting < threshold / 2
 onset: waited > threshold * took
-show: waited / took
+show: share_waiting
 resolve_after: 10
 advice: >-
   Raise the loader's num_workers, set pin_memory and persistent_workers, and move decoding and

@@ -46,6 +46,10 @@ TEST(Alerts, KnowTheThresholdOfWhatTheyShow) {
   EXPECT_EQ(ThresholdOf("show: value, when: log10(value) - first(value) > 1", {1, 900}), "> 100");
   EXPECT_EQ(ThresholdOf("show: 1000 * value, when: value < 0.5", {1, 0.1}), "< 500");
   EXPECT_EQ(ThresholdOf(R"(show: value, when: "mean(value, 2) > 4")", {1, 9}), "level > 4");
+  EXPECT_EQ(ThresholdOf("when: value == 0", {1, 0}), "none");
+  EXPECT_EQ(ThresholdOf("when: value == 5", {1, 5}), "none");
+  EXPECT_EQ(ThresholdOf(R"(show: value, when: "sum(value, 2) - max(value, 2) > 4")", {5, 9}),
+            "none");
   EXPECT_EQ(ThresholdOf("when: not finite", {1, kNan}), "none");
   EXPECT_EQ(ThresholdOf("show: value, when: step > 0", {1, 2}), "none");
 }
