@@ -196,6 +196,21 @@ def test_workers_are_side_by_side(report, tmp_path):
     assert all(columns_painted(chart, f"line-{rank}") for rank in (1, 2))
 
 
+def test_a_straggler_among_many_workers_is_named_first_and_drawn(report, tmp_path):
+    for rank in range(48):
+        row = {
+            "a_loss_with_a_name_too_long_for_a_phone": 2,
+            "step_time": 0.2 if rank == 41 else 0.1,
+        }
+        write_log(tmp_path / f"run/rank_{rank}/metrics.jsonl", range(20), lambda _, r=row: r)
+    page = report("run", tmp_path / "run", **PHONE)
+    expect(page.locator("#workers td").first).to_have_text("rank_41")
+    chart = page.locator("#workers figure", has_text="step_time")
+    expect(chart.locator(".legend > span").first).to_have_text("rank_41")
+    assert len(columns_painted(chart, "line-0")) > 100
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
 def test_a_profile_shows_the_parts_of_a_step_that_the_json_has(report, rules, pytestconfig):
     slow, healthy = f"{FIXTURES}/kineto/slow_loader", f"{FIXTURES}/kineto/healthy"
     words = ["profile", slow, "--diff", healthy]

@@ -10,11 +10,18 @@
 
 const MOST_LINES = 32;
 const MOST_NAMED_LINES = 8;
+const NAMED_IN_A_CROWD = 3;
 
 /** @param {Line[]} lines @param {number} index @return {string} */
 function colourOf(lines, index) {
   const isLoneEvaluation = lines.length === 1 && isEvaluation(lines[0]);
-  return `line-${isLoneEvaluation ? 1 : index % MOST_NAMED_LINES}`;
+  if (isInCrowd(lines, index)) return 'idle';
+  return `line-${isLoneEvaluation ? 1 : index}`;
+}
+
+/** @param {Line[]} lines @param {number} index @return {boolean} */
+function isInCrowd(lines, index) {
+  return lines.length > MOST_NAMED_LINES && index >= NAMED_IN_A_CROWD;
 }
 
 /**
@@ -148,8 +155,7 @@ function describePlace(spec, names, x) {
   });
   const closest = nearest.reduce((a, b) => (Math.abs(b.x - x) < Math.abs(a.x - x) ? b : a));
   const {axis} = spec.lines[0];
-  if (nearest.length > MOST_NAMED_LINES)
-    nearest.sort((a, b) => b.y - a.y).splice(4, nearest.length - 8);
+  nearest.splice(MOST_NAMED_LINES);
   return [
     el('b', formatPlace(axis, closest.x)),
     nearest.map(point =>
@@ -172,11 +178,12 @@ function describePlace(spec, names, x) {
 function legendOf(spec, names) {
   const {lines} = spec;
   const nonFinite = lines.reduce((sum, line) => sum + line.non_finite, 0);
-  const named = lines.length > 1 && lines.length <= MOST_NAMED_LINES ? names : [];
+  const named = lines.length > 1 ? names.filter((_, i) => !isInCrowd(lines, i)) : [];
   return el(
     'div.legend',
     named.map((name, i) => el('span', swatch(`var(--${colourOf(lines, i)})`, 'stroke'), name)),
-    lines.length > MOST_NAMED_LINES && el('span', `${lines.length} series`),
+    lines.length > MOST_NAMED_LINES &&
+      el('span', swatch('var(--idle)', 'stroke'), `${lines.length - named.length} more usual ones`),
     lines.some(line => line.band) && el('span', swatch('var(--band)'), 'baseline'),
     lines.some(line => splitAtRestarts(line).undone.length) &&
       el('span', swatch('var(--dim)', 'dashed'), 'undone by a restart'),
@@ -186,7 +193,8 @@ function legendOf(spec, names) {
 
 /** @param {ChartSpec} whole @return {HTMLElement} */
 function chart(whole) {
-  const spec = {...whole, lines: whole.lines.slice(0, MOST_LINES)};
+  const lines = whole.lines.length > MOST_NAMED_LINES ? unusualFirst(whole.lines) : whole.lines;
+  const spec = {...whole, lines: lines.slice(0, MOST_LINES)};
   const {axis} = spec.lines[0];
   const key = zoomKey(spec.runName, axis);
   const logKey = ['log', key, spec.title, spec.focus?.id].join();
@@ -250,9 +258,11 @@ function chart(whole) {
 
 /** @param {HTMLElement} surface @param {ChartSpec} spec @param {object} view @return {any} */
 function newGraph(surface, spec, view) {
-  const strokes = spec.lines.flatMap((line, i) =>
-    strokesOf(line, themeColour(colourOf(spec.lines, i)), spec.lines.length <= MOST_NAMED_LINES),
+  const isCrowded = spec.lines.length > MOST_NAMED_LINES;
+  const layers = spec.lines.map((line, i) =>
+    strokesOf(line, themeColour(colourOf(spec.lines, i)), !isCrowded),
   );
+  const strokes = (isCrowded ? layers.reverse() : layers).flat(); // The last is on top.
   const options = stroke => ({
     color: stroke.colour + Math.round(255 * stroke.alpha).toString(16),
     strokeWidth: stroke.width,
@@ -274,13 +284,13 @@ function newGraph(surface, spec, view) {
     legend: 'never',
     interactionModel: {},
     highlightCircleSize: 0,
-    rightGap: 6,
+    rightGap: 14,
     axisLabelFontSize: 11,
     axisLineColor: themeColour('grid'),
     gridLineColor: themeColour('grid'),
     gridLineWidth: 1,
     axes: {
-      x: {ticker: placeTicker, drawGrid: false, logscale: false, axisLabelWidth: 56},
+      x: {ticker: placeTicker, drawGrid: false, logscale: false, axisLabelWidth: 2},
       y: {ticker: valueTicker, axisLabelWidth: 46},
     },
     underlayCallback: (context, area, graph) => drawUnderlay(spec, context, area, graph),

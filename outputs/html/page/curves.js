@@ -32,7 +32,8 @@ function runChart(report, run, lines, subtitle) {
  */
 function chartGrid(key, first, rest, draw) {
   const groups = [...first, ...rest];
-  const open = Math.min(MOST_OPEN_CHARTS, first.length || rest.length);
+  const open =
+    groups.length <= 4 ? groups.length : Math.min(MOST_OPEN_CHARTS, first.length || rest.length);
   const grid = some =>
     el(
       'div.grid',

@@ -13,8 +13,8 @@ function colouringBySize(lines) {
     .sort((a, b) => a - b);
   // Where most layers have vanished, it is the few large ones that are as they should be.
   const usual = Math.max(median(sizes), sizes[Math.floor(0.9 * sizes.length)] / 10) || 1;
-  const centre = Math.round(Math.log10(usual));
-  const below = clamp(centre - Math.floor(Math.log10(sizes[0] ?? 1)), 3, 12);
+  const centre = Math.log10(Number(usual.toPrecision(1)));
+  const below = clamp(Math.ceil(centre - Math.log10(sizes[0] ?? 1)), 3, 12);
   const above = 3;
   return {
     about: 'against the usual layer',

@@ -117,6 +117,24 @@ function mainLoss(run) {
     .sort((a, b) => rank(a) - rank(b) || b.count - a.count || naturalOrder(a.worker, b.worker))[0];
 }
 
+/**
+ * Those with a NaN, and then those whose mean or peak is furthest from the others'.
+ * @param {Line[]} lines @return {Line[]}
+ */
+function unusualFirst(lines) {
+  const distances = [line => Number(line.mean), line => rangeOf(line.y)?.[1] ?? NaN].map(
+    figureOf => {
+      const figures = lines.map(figureOf);
+      const usual = median(figures);
+      return figures.map(figure => Math.abs(figure - usual) || 0);
+    },
+  );
+  return lines
+    .map((line, i) => ({line, distance: Math.max(distances[0][i], distances[1][i])}))
+    .sort((a, b) => b.line.non_finite - a.line.non_finite || b.distance - a.distance)
+    .map(({line}) => line);
+}
+
 /** @param {Line} line @return {number} */
 function lastValue(line) {
   return line.y[line.y.length - 1];

@@ -67,12 +67,7 @@ function rootCause(families) {
 
 /** @param {string} name @param {string} value @param {string=} detail @return {HTMLElement} */
 function tile(name, value, detail) {
-  return el(
-    'div.tile',
-    titled(el('span.name', name), name),
-    el('b', value),
-    el('span.dim', detail),
-  );
+  return el('div.tile', el('span.dim', name), el('b', value), el('span.dim', detail));
 }
 
 /** @param {Run} run @return {HTMLElement[]} */

@@ -1,5 +1,7 @@
 // The workers of one run, side by side.
 
+const MOST_LISTED_WORKERS = 12;
+
 /** @param {PageData} report @param {Run} run @return {Content} */
 function workerSection(report, run) {
   const isShared = lines => new Set(lines.map(line => line.worker)).size > 1;
@@ -56,22 +58,42 @@ function workerSection(report, run) {
       'number',
     ];
   };
-  const overview = table(workers, [
-    ['Worker', worker => workerName(worker ?? 'none named'), 'whole'],
-    [
-      'Last step',
-      worker => {
-        const step = lastSteps[workers.indexOf(worker)];
-        return step !== undefined && el(step < furthest ? 'b.bad' : 'span', formatCount(step));
-      },
-      'number',
-    ],
-    ...curves
-      .filter(group => !isIn(group[0], 'learning_rate'))
-      .slice(0, 5)
-      .map(column),
-    ['Alerts', worker => alertsOf(worker) && el('code.bad', alertsOf(worker))],
+  const overview = some =>
+    table(some, [
+      ['Worker', worker => workerName(worker ?? 'none named'), 'whole'],
+      [
+        'Last step',
+        worker => {
+          const step = lastSteps[workers.indexOf(worker)];
+          return step !== undefined && el(step < furthest ? 'b.bad' : 'span', formatCount(step));
+        },
+        'number',
+      ],
+      ...curves
+        .filter(group => !isIn(group[0], 'learning_rate'))
+        .slice(0, 5)
+        .map(column),
+      ['Alerts', worker => alertsOf(worker) && el('code.bad', alertsOf(worker))],
+    ]);
+  const timed =
+    curves.find(([line]) => line.group === 'pace' || isIn(line, 'step_time', 'throughput')) ??
+    curves[0] ??
+    others[0];
+  const notable = new Set([
+    ...workers.filter(alertsOf),
+    ...workers.filter((_, i) => Number(lastSteps[i]) < furthest),
+    ...unusualFirst(timed).map(line => line.worker),
   ]);
+  const summary =
+    workers.length <= MOST_LISTED_WORKERS
+      ? card(null, overview(workers))
+      : card(
+          'Those that stand out most',
+          overview([...notable].slice(0, MOST_LISTED_WORKERS / 2)),
+          fold('all workers', `All ${formatCount(workers.length)} workers`, () =>
+            overview(workers),
+          ),
+        );
   const agree = group => group.every(line => String(line.y) === String(group[0].y));
   const draw = group => runChart(report, run, group, agree(group) ? 'the same on all' : undefined);
   const grid = chartGrid(
@@ -80,5 +102,5 @@ function workerSection(report, run) {
     [...curves.filter(agree), ...others],
     draw,
   );
-  return section('workers', 'Workers', card(null, overview), grid);
+  return section('workers', 'Workers', summary, grid);
 }
