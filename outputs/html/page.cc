@@ -23,18 +23,26 @@ constexpr size_t kMostRows = 200;
 std::vector<const Alert*> ChooseAlerts(const Report& report) {
   std::map<std::pair<std::string, std::string>, size_t> counts;
   std::vector<std::tuple<bool, bool, int, const Alert*>> ranked;
+  std::map<std::string_view, const Alert*> by_id;
   for (const Alert& alert : report.alerts) {
+    by_id[alert.id] = &alert;
     const bool is_repeat = counts[{alert.run, alert.rule}]++ > 0 && alert.resolved;
     ranked.emplace_back(is_repeat, !alert.Fails(report.fail_on), -static_cast<int>(alert.severity),
                         &alert);
   }
   std::ranges::sort(ranked);
-  std::vector<const Alert*> chosen;
-  for (const auto& entry : std::span(ranked).first(std::min(ranked.size(), kMostAlerts))) {
-    chosen.push_back(std::get<const Alert*>(entry));
+  std::set<const Alert*> chosen;
+  for (const auto& entry : ranked) {
+    // With its causes, or it would pass for a root cause.
+    std::set<const Alert*> chain;
+    for (const Alert* alert = std::get<const Alert*>(entry);
+         alert != nullptr && !chosen.contains(alert) && chain.insert(alert).second;) {
+      alert = by_id[alert->caused_by];
+    }
+    if (chosen.size() + chain.size() > kMostAlerts) break;
+    chosen.merge(chain);
   }
-  std::ranges::sort(chosen);
-  return chosen;
+  return {chosen.begin(), chosen.end()};
 }
 
 void WriteAlerts(const Report& report, std::span<const Alert* const> alerts, JsonWriter& json) {

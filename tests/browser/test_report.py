@@ -272,7 +272,7 @@ def test_the_live_page_follows_the_run_and_keeps_its_zoom(rules, visit, tmp_path
             assert zoomed[0] > 0
 
             write_log(log, range(300, 310), lambda _: {"loss": math.nan})
-            expect(page.locator("h1")).to_have_text("Failing", timeout=30_000)
+            expect(page.locator("h1")).to_have_text("Failed", timeout=30_000)
             expect(page.locator(".cause")).to_contain_text("step 300")
             assert steps_on_axis(chart) == zoomed
             page.close()

@@ -113,6 +113,25 @@ TEST_F(Html, ASweepGetsChartsForItsFailingRunsOnAnyNumberOfThreads) {
   EXPECT_TRUE(text == first);
 }
 
+TEST_F(Html, OfTooManyAlertsNoneIsShownWithoutItsCause) {
+  for (int run = 0; run < 60; ++run) {
+    dir.Write(fmt::format("sweep/run_{}/events.out.tfevents.1", run),
+              ScalarFile("depth", {0, 1, 2, 3.0 + run}));
+  }
+  const std::string config = dir.Write("c.yaml", R"(
+sources: [sweep]
+packs: []
+rules:
+  - {name: cause, select: {name: depth}, when: value > 0}
+  - {name: effect, select: {name: depth}, when: value > 1, severity: critical, caused_by: [cause]}
+)");
+  const Json page = Page({"run", config}, 1);
+  EXPECT_EQ(page["alerts_count"], "120");
+  std::map<std::string, int> counts;
+  for (const Json& entry : page["alerts"].items()) ++counts[entry["alert"]["rule"].text()];
+  EXPECT_THAT(counts, ElementsAre(std::pair("cause", 50), std::pair("effect", 50)));
+}
+
 TEST_F(Html, FollowsWhatARuleShowsFromTheFirstStep) {
   std::vector<double> values(100, 1);
   values.back() = 4;

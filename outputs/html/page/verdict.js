@@ -13,7 +13,7 @@ function outcomeOf(report) {
 function verdictWord(report) {
   const words =
     report.purpose === 'live'
-      ? {passed: 'Healthy so far', failed: 'Failing', not_judged: 'Waiting for data'}
+      ? {passed: 'Healthy so far', failed: 'Failed', not_judged: 'Waiting for data'}
       : {passed: 'Passed', failed: 'Failed', not_judged: 'Not judged', profiled: 'Profile'};
   return words[outcomeOf(report)];
 }
