@@ -33,6 +33,14 @@ properties:
     anyOf:
       - $ref: "#/definitions/rule"
       - {type: [array, "null"], items: {$ref: "#/definitions/rule"}}
+  baseline:
+    <<: *texts
+    description: Known-good runs to compare with, or the file that `rules baseline` made of them.
+  waivers:
+    description: Alerts that fail nothing and are sent nowhere, for a while.
+    anyOf:
+      - $ref: "#/definitions/waiver"
+      - {type: [array, "null"], items: {$ref: "#/definitions/waiver"}}
   job:
     description: Names the job in what is sent.
     # Text in which ${NAME} stands for a variable, or the content of a file.
@@ -234,6 +242,8 @@ definitions:
       until: {<<: *text, description: What must also be true for the alert to end.}
       onset: {<<: *text, description: A looser condition that dates the start of the trouble.}
       show: {<<: *text, description: The expression whose last values the alert shows.}
+      at: {description: "end judges each series once, at its last point.", const: end}
+      worst: {<<: *text, description: "With at: the offender with the most of this comes first."}
       let: {description: Names for expressions., type: [object, "null"], additionalProperties: *text}
       with:
         description: Other series to read, by the names that expressions use.
@@ -252,6 +262,20 @@ definitions:
       cases:
         description: Several ways to fire. Each inherits the rule's own keys.
         anyOf: [{$ref: "#/definitions/case"}, {type: array, items: {$ref: "#/definitions/case"}}]
+
+  waiver:
+    type: object
+    required: [rule, reason, expires]
+    additionalProperties: false
+    properties:
+      rule: {description: The rule whose alerts are accepted., allOf: [{$ref: "#/definitions/rule_name"}]}
+      series: {<<: *texts, description: "Patterns of names or labels, which each offender must fit."}
+      runs: {<<: *texts, description: Patterns of the runs.}
+      reason: {<<: *text, description: Why these alerts are accepted.}
+      expires:
+        description: The last day on which it holds, in UTC.
+        type: string
+        pattern: "^[0-9]{4}-[0-9]{2}-[0-9]{2}$"
 
   # `KIND: VALUE` is short for the kind's first key.
   output:

@@ -8,7 +8,10 @@ from jsonschema import Draft7Validator
 from project import ROOT, RULES, run
 from ruamel.yaml import YAML, YAMLError
 
-load = YAML(typ="safe", pure=True).load
+yaml = YAML(typ="safe", pure=True)
+# Editors take a date for text.
+yaml.constructor.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+load = yaml.load
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +109,8 @@ def test_it_knows_every_key_that_the_readers_allow(schema):
         "rules: [{use: overfit, when: value > 1}]",
         "rules: [{use: overfit, enabled: perhaps}]",
         "outputs: [{slack: {channel: a}}]",
+        "waivers: [{rule: overfit, reason: known}]",
+        "waivers: [{rule: overfit, reason: known, expires: soon}]",
         "outputs: [{teams: a}]",
         "actions: [{signal: {grace: 1m}}]",
         "actions: [{command: scancel 1}]",
