@@ -95,3 +95,8 @@ def test_values_complete(complete):
     assert complete("rules run --jobs ") == set()
     for line in ("rules run ex", "rules run -c ex", "rules import sagemaker ex"):
         assert complete(line) == {"exp7.yaml"}
+
+
+def test_what_follows_two_dashes_completes_as_a_program(complete):
+    assert "uname" in complete("rules exec exp7.yaml -- unam")
+    assert complete("rules exec -- cat ex") == {"exp7.yaml"}
