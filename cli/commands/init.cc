@@ -7,6 +7,7 @@
 #include "cli/commands/target.h"
 #include "cli/config/yaml_file.h"
 #include "cli/init/starter_config.h"
+#include "readers/remote/paths.h"
 
 namespace trainrules {
 namespace {
@@ -15,7 +16,7 @@ namespace fs = std::filesystem;
 
 // `path` as a config in the file `output` must write it.
 fs::path SeenFrom(const fs::path& output, const fs::path& path) {
-  if (path.is_absolute() || path.string().find("://") != std::string::npos) return path;
+  if (path.is_absolute() || IsRemote(path)) return path;
   const fs::path relative = fs::absolute(path).lexically_normal().lexically_relative(
       fs::absolute(output).lexically_normal().parent_path());
   // A config would read these as standard input and the home folder.

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "tests/support/harness.h"
+#include "tests/support/s3_rig.h"
 
 namespace trainrules::testing {
 namespace {
@@ -80,6 +81,16 @@ TEST(Init, WritesPathsFromTheConfigsFolderAndKeepsHowToReadThem) {
     EXPECT_THAT(ReadFile(dir.path() + config), Not(HasSubstr(dir.path())));
     EXPECT_THAT(AlertsOf(RunJson(dir.path() + config)), ElementsAre("non_finite@20"));
   }
+}
+
+TEST(Init, KeepsThePathOfABucket) {
+  if (S3Rig::IsMissing()) GTEST_SKIP() << "SeaweedFS is not installed; see tools/s3_server.sh";
+  S3Rig rig;
+  rig.Put("run/log.csv", std::string(kNanLog));
+  const std::string config = rig.home.path() + "/config.yaml";
+  EXPECT_EQ(rig.Run({"init", rig.PathOf("run"), "-o", config}).code, 0);
+  EXPECT_THAT(AlertsOf(Json::Parse(rig.Run({"run", config, "--format", "json"}).out)),
+              ElementsAre("non_finite@3"));
 }
 
 TEST(Init, NamesInTheDataStayText) {

@@ -67,6 +67,10 @@ def check_main_job(system, expected, path=""):
     changes = system.run("rules", *watch, status=1, path=path).splitlines()
     assert {json.loads(line)["id"] for line in changes} >= {a["id"] for a in expected["alerts"]}
 
+    if (BUILD / "bin/libtrainrules_cupti.so").exists():
+        job = ("sh", "-c", 'test -f "$CUDA_INJECTION64_PATH" && exit 7')
+        system.run("rules", "exec", "--cupti", "--no-gpu", "--", *job, status=7, path=path)
+
 
 def test_deb(new_system, expected, receiver):
     system = new_system("libstdc++6")
@@ -108,6 +112,9 @@ def test_wheel(new_system, expected):
     system.run("/venv/bin/python", f"/wheels/{pip.name}/pip", *install)
 
     check_main_job(system, expected, path="/venv/bin")
+    sources = run("git", "ls-files", cwd=ROOT / "python").split()
+    with zipfile.ZipFile(wheel) as archive:
+        assert set(archive.namelist()) > set(sources)
     assert system.path("/venv/share/man/man1/rules.1").exists()
     assert system.run("/venv/bin/python", "-c", WRITE_A_NAN).endswith("/trainrules/bin/rules\n")
     report = json.loads(system.run("/venv/bin/rules", "run", "logs", "--format=json", status=1))

@@ -52,7 +52,10 @@ def documented_yaml():
 def is_for_another_reader(document):
     """Manifests, workflows, Prometheus' own configs and tests of rules."""
     keys = {"apiVersion", "services", "jobs", "steps", "route", "scrape_configs", "tests"}
-    return isinstance(document, dict) and keys & document.keys()
+    if not isinstance(document, dict):
+        return False
+    is_gitlab = any(isinstance(job, dict) and "script" in job for job in document.values())
+    return is_gitlab or bool(keys & document.keys())
 
 
 def test_it_is_a_schema_with_no_stray_keyword(schema):
