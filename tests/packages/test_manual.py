@@ -11,7 +11,7 @@ from project import RULES, run
 ZSH = r"""
 zmodload zsh/zpty
 zpty shell zsh -f -i
-zpty -w shell "fpath=($1/zsh/site-functions \$fpath); autoload compinit; compinit -u -D"
+zpty -w shell "fpath=($1/zsh/site-functions \$fpath); autoload compinit; compinit -C -d ../dump"
 zpty -w shell '
 compadd() {
   if (( ${@[(I)-[OAD]]} )); then builtin compadd "$@"; return; fi
