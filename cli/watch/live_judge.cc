@@ -29,7 +29,7 @@ LiveJudge::LiveJudge(std::shared_ptr<const Config> config, const RunPlan& plan,
 
 Headway LiveJudge::headway() const {
   Headway headway = pace_.headway();
-  headway.has_ended = headway.has_ended || says_ended_;
+  headway.has_ended = headway.has_ended || files_.says_ended();
   return headway;
 }
 
@@ -47,7 +47,6 @@ void LiveJudge::OnSamples(std::span<const Sample> samples) {
 
 void LiveJudge::OnBatch(const Batch& batch) {
   problems_.insert(problems_.end(), batch.problems.begin(), batch.problems.end());
-  says_ended_ = batch.ends_job || (says_ended_ && batch.samples.empty());
   bytes_ += batch.bytes;
   if (!charts_) return;
   for (const auto& profile : batch.profiles) charts_->Add(profile);

@@ -40,7 +40,6 @@ class LiveJudge : private RunSink {
   Judge judge_;
   Pace pace_;
   std::vector<Problem> problems_;
-  bool says_ended_ = false;
   uint64_t bytes_ = 0;
   double work_seconds_ = 0;
 };

@@ -64,6 +64,7 @@ bool FollowedRun::AddFile(const FilePlan& file) {
                         .name = file.relative_path,
                         .has_mark = file.is_checkpoint,
                         .is_collected = file.format == kReadingsFormat,
+                        .is_checkpoint = file.is_checkpoint,
                         .was_passed = latest_.series != nullptr});
     writers_.AddStream(file);
   }
@@ -166,6 +167,10 @@ void FollowedRun::Refill(size_t stream, double now, RunSink& sink) {
     cursor.batch = std::move(turn.batch);
     cursor.next = 0;
     if (cursor.batch.wants_another_look) cursor.retry_at = now + kAnotherLook;
+    // A job's last checkpoint or profile is often found after its end mark.
+    const bool goes_on = !cursor.batch.samples.empty() && !cursor.is_checkpoint &&
+                         !cursor.is_collected && cursor.batch.profiles.empty();
+    says_ended_ = cursor.batch.ends_job || (says_ended_ && !goes_on);
     sink.OnBatch(cursor.batch);
     if (!cursor.is_empty()) {
       const Sample& head = cursor.head();

@@ -48,6 +48,8 @@ class FollowedRun {
   // It gives nothing more: the run has to be read afresh, from a new plan.
   bool is_broken() const { return is_broken_; }
   bool is_disordered() const { return is_disordered_; }
+  // A writer has recorded its end, and no log has grown since.
+  bool says_ended() const { return says_ended_; }
   double newest_modified() const { return newest_modified_; }
   // The collectors' logs count only here, since they grow whether or not the job lives.
   double newest_reading() const { return newest_reading_; }
@@ -77,6 +79,7 @@ class FollowedRun {
     bool has_bad_loss = false;
     bool has_mark = false;
     bool is_collected = false;
+    bool is_checkpoint = false;
     bool is_telemetry = false;
     bool was_passed = false;  // Others were merged while it had nothing.
   };
@@ -109,6 +112,7 @@ class FollowedRun {
   bool is_complete_ = false;
   bool is_broken_ = false;
   bool is_disordered_ = false;
+  bool says_ended_ = false;
   double newest_modified_ = 0;
   double newest_reading_ = 0;
   std::set<uint64_t> marks_;

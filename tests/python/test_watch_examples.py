@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 from reading import alerts
 from torch_jobs import new_job, train
 
@@ -52,7 +53,9 @@ def test_the_fixed_job_raises_no_alert(run_example, name):
     assert run_example(name, "--fixed") == {}
 
 
-def test_a_watchers_alert_stops_the_job_with_a_checkpoint(tmp_path, poll_at_once):
+def test_a_watchers_alert_stops_the_job_with_a_checkpoint(tmp_path, poll_at_once, monkeypatch):
+    # On its own host, a watcher would wait for this process to end, and not for the end marker.
+    monkeypatch.setattr("socket.gethostname", lambda: "another-host")
     run = tmp_path / "run"
     run.mkdir()
     config = tmp_path / "config.yaml"
@@ -70,6 +73,8 @@ def test_a_watchers_alert_stops_the_job_with_a_checkpoint(tmp_path, poll_at_once
                 for _ in range(600):
                     train(model, optimizer, 1)
                     time.sleep(0.1)
+            time.sleep(1)
+            torch.save(model.state_dict(), run / "last.pt")  # It is no sign that the job goes on.
             output, _ = watcher.communicate(timeout=60)
         finally:
             watcher.kill()
