@@ -2,8 +2,8 @@ name: dead_relu
 description: >
   Nearly all units of a ReLU layer give zero for every input. If most do, that is only noted.
 needs: >
-  From a forward hook, log activations every 50 steps or so under a name that tells their function:
-  writer.add_histogram("activations/relu1", output, step).
+  Use trainrules.watch. Or from a forward hook, log activations every 50 steps or so under a name that
+  tells their function: writer.add_histogram("activations/relu1", output, step).
 look_alikes: >
   Healthy ReLU layers are sparse, and in large networks over 95% of outputs can be zero, though
   different ones for each input. Full tensors tell the two apart. A histogram cannot, so from one the

@@ -2,8 +2,8 @@ name: saturated_activation
 description: >
   The outputs of a tanh or sigmoid layer sit at its bounds, where almost no gradient passes.
 needs: >
-  From a forward hook, log activations every 50 steps or so under a name that tells their function:
-  writer.add_histogram("activations/relu1", output, step).
+  Use trainrules.watch. Or from a forward hook, log activations every 50 steps or so under a name that
+  tells their function: writer.add_histogram("activations/relu1", output, step).
 look_alikes: >
   A classifier's last sigmoid saturates as it grows confident, and so can gates and a model that has
   fitted its data. None of these alerts while the loss is falling well.

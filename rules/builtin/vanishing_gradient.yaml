@@ -3,7 +3,8 @@ description: >
   A layer's gradient is tiny, and far below that of the largest layer, so the layer no longer
   learns. Or every gradient is tiny while the loss is still high.
 needs: >
-  Log each layer's gradient every 50 steps or so: for n, p in model.named_parameters():
+  Use trainrules.watch, or log each layer's gradient every 50 steps or so:
+  for n, p in model.named_parameters():
   writer.add_histogram(f"gradients/{n}", p.grad, step). A norm for each layer, as the scalar
   grad_norm/<layer>, works too.
 look_alikes: >

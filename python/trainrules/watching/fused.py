@@ -72,7 +72,7 @@ class Table:
         """Returns its row."""
         with torch.cuda.device_of(tensor):
             arguments = (tensor.contiguous(), tensor.numel(), self._parts, self._count)
-            _kernel[_PROGRAMS,](*arguments, _PROGRAMS, _BLOCK, num_warps=8)
+            _kernel[_PROGRAMS,](*arguments, _PROGRAMS, _BLOCK, num_warps=8, enable_fp_fusion=True)
         self._count += 1
         return self._count - 1
 
