@@ -40,6 +40,17 @@ TEST(ProfileCommand, ShowsWhatAStepIsSpentOn) {
                     ContainsRegex("1.50 ms +3 +gemm"), HasSubstr("aten::mm\\x1b[2J")));
 }
 
+TEST(ProfileGate, NamesTheKernelThatGotSlower) {
+  const TempDir dir;
+  dir.Write("old/a.json", Trace(3, 300));
+  const auto judge = [&](int steps, double gemm_us) {
+    dir.Write("new/a.json", Trace(steps, gemm_us));
+    return Cli({"run", dir.path() + "/new", "--baseline", dir.path() + "/old"}).out;
+  };
+  EXPECT_THAT(judge(3, 540), ContainsRegex("operation_regression.*\n  gemm \\+80% "));
+  EXPECT_THAT(judge(6, 305), Not(HasSubstr("WARNING operation_regression")));
+}
+
 TEST(ProfileCommand, ShowsOneViewAtATime) {
   const TempDir dir;
   const std::string path = dir.Write("a.json", Trace(3, 500));
