@@ -9,6 +9,8 @@
 namespace trainrules {
 namespace {
 
+constexpr std::string_view kTooDeep = "the config is nested over 32 deep";
+
 std::string WithUnixLineEndings(std::string_view text) {
   std::string result;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -57,7 +59,7 @@ class Converter {
     constexpr int kDeepest = 32;
     constexpr size_t kLargest = 8 << 20;
     size_ += 32 + (node.IsScalar() ? node.Scalar().size() : 0);
-    if (depth > kDeepest) Fail(fallback, "the config is nested over 32 deep");
+    if (depth > kDeepest) Fail(fallback, std::string(kTooDeep));
     if (size_ > kLargest) Fail(fallback, "the config's aliases expand to over 8 MiB");
     if (node.Tag().starts_with('!') && node.Tag() != "!") {
       Fail(node.Mark(), "'!' starts a tag in YAML", "in a condition, write 'not'");
@@ -123,6 +125,8 @@ Yaml ParseYaml(std::string name, std::string_view bytes, Origins& origins) {
   try {
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
+    // Its own guard on depth has this text, and a type that the library does not export.
+    if (error.msg == YAML::ErrorMsg::BAD_FILE) converter.Fail(error.mark, std::string(kTooDeep));
     YAML::Mark mark = error.mark;
     std::string hint = ExplainSyntaxError(text, mark);
     converter.Fail(mark, "not valid YAML: " + error.msg, std::move(hint));
