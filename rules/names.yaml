@@ -13,7 +13,7 @@ series:
   - {collections: [end_of_training, summaries], of: scalar, match: '^(train )?train runtime$'}
   - {collections: [op_outputs], of: tensor, match: '(?!)'}  # No name fits: debugger dumps give it.
   - {collections: [tfprof], of: scalar, match: '^tfprof '}
-  - {collections: [operation_time, profile], of: scalar, match: '^profile (operation|kernel) time( total)?$'}
+  - {collections: [operation_time, profile], of: scalar, match: '^profile (operation|kernel) time\b'}
   - {collections: [profile], of: scalar, match: '^profile (top |duration$)'}  # Readers mark the rest.
   - {collections: [update_ratios], of: scalar, match: '^update ratios? '}
   - {collections: [unit_shares], of: scalar, match: '^(dead|saturated) units '}

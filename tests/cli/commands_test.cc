@@ -156,7 +156,8 @@ TEST(Examples, TheDemoShowsAllThreeAlerts) {
 TEST(Examples, EveryReadyConfigJudgesTheDemoRun) {
   size_t count = 0;
   for (const auto& entry : std::filesystem::directory_iterator(ProjectPath("configs"))) {
-    if (entry.is_directory()) continue;
+    // That one judges only against another run, and is tested with the gates.
+    if (entry.is_directory() || entry.path().filename() == "determinism.yaml") continue;
     const CliResult result =
         Cli({"run", "--config", entry.path(), ProjectPath("examples/demo/run")});
     EXPECT_EQ(result.code, 1) << entry.path();

@@ -44,14 +44,16 @@ TEST(FieldNotes, ANewerEventFileDoesNotRetireAnOlderOne) {
 }
 
 TEST(FieldNotes, AResumedTableBringsANewHeader) {
-  const Json report = Judge("metrics.csv", "step,loss\n0,3\n1,2\nstep,lr,loss\n2,0.1,2\n3,0.1,nan\n");
+  const Json report =
+      Judge("metrics.csv", "step,loss\n0,3\n1,2\nstep,lr,loss\n2,0.1,2\n3,0.1,nan\n");
   EXPECT_THAT(AlertsOf(report), ElementsAre("non_finite@3"));
   EXPECT_EQ(report["alerts"][0]["series"][0]["name"], "loss");
 }
 
 TEST(FieldNotes, TheJumpAtARestartIsNoSpike) {
   const auto row = [](int step) { return fmt::format("{},{}", step, Falling(step)); };
-  const Json report = Judge("metrics.csv", "step,loss\n" + Lines(0, 900, row) + Lines(50, 900, row));
+  const Json report =
+      Judge("metrics.csv", "step,loss\n" + Lines(0, 900, row) + Lines(50, 900, row));
   EXPECT_THAT(AlertsOf(report), IsEmpty());
   EXPECT_EQ(RuleOf(report, "loss_spike")["status"], "passed");
 }
@@ -59,7 +61,8 @@ TEST(FieldNotes, TheJumpAtARestartIsNoSpike) {
 TEST(FieldNotes, ANanThatTheTrainerFiltersOutOfTheLossIsFoundByOtherSigns) {
   const auto log = [](const std::string& late_loss, const std::string& late_rest) {
     return Lines(1, 60, [&](int step) {
-      const std::string loss = step < 40 || late_loss.empty() ? fmt::format("{}", Falling(10 * step)) : late_loss;
+      const std::string loss =
+          step < 40 || late_loss.empty() ? fmt::format("{}", Falling(10 * step)) : late_loss;
       return fmt::format(R"({{"step": {}, "loss": {}, {}}})", 10 * step, loss,
                          step < 40 ? R"("grad_norm": 1.5, "eval_loss": 2)" : late_rest);
     });
@@ -73,18 +76,20 @@ TEST(FieldNotes, ANanThatTheTrainerFiltersOutOfTheLossIsFoundByOtherSigns) {
 }
 
 TEST(FieldNotes, AFrameworksOwnCountOfNansProvesNothing) {
-  const Json report = Judge("train.log", Lines(1, 30, [](int step) {
-    return fmt::format(
-        " iteration {}/ 1000 | learning rate: 1.0E-04 |{} loss scale: 1.0 | grad norm: {} |"
-        " number of nan iterations: 0 |",
-        step, step < 20 ? " lm loss: 4.2E+00 |" : "", step < 20 ? "1.5" : "nan");
-  }));
+  const Json report = Judge(
+      "train.log", Lines(1, 30, [](int step) {
+        return fmt::format(
+            " iteration {}/ 1000 | learning rate: 1.0E-04 |{} loss scale: 1.0 | grad norm: {} |"
+            " number of nan iterations: 0 |",
+            step, step < 20 ? " lm loss: 4.2E+00 |" : "", step < 20 ? "1.5" : "nan");
+      }));
   EXPECT_THAT(AlertsOf(report), Contains("non_finite@20"));
 }
 
 TEST(FieldNotes, ANanLossAlertsBesideGoodScoresAndANanScoreDoesNot) {
   const std::string header = "epoch,train/box_loss,metrics/mAP50,metrics/recall\n0,2,0.3,0.2\n";
-  EXPECT_THAT(AlertsOf(Judge("results.csv", header + "1,nan,0.4,0.3\n")), ElementsAre("non_finite@1"));
+  EXPECT_THAT(AlertsOf(Judge("results.csv", header + "1,nan,0.4,0.3\n")),
+              ElementsAre("non_finite@1"));
   EXPECT_THAT(AlertsOf(Judge("results.csv", header + "1,1.5,0.4,nan\n")), IsEmpty());
 }
 
