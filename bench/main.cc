@@ -31,6 +31,10 @@ bool MeasureHook(const Settings& /*settings*/, const fs::path& /*folder*/) {
   return TimeCommand({testing::ProjectPath("bench/hook_overhead.sh")}, "").exit_code == 0;
 }
 
+bool MeasureGates(const Settings& settings, const fs::path& folder) {
+  return TimeCommand({testing::ProjectPath("bench/gates/run.sh"), settings.binary, folder}, "").exit_code == 0;
+}
+
 std::vector<Benchmark> AllBenchmarks() {
   std::vector<Benchmark> all;
   for (const Case& input : AllCases()) {
@@ -40,7 +44,7 @@ std::vector<Benchmark> AllBenchmarks() {
                          {"watch", MeasureWatch},
                          {"ranks", MeasureRanks},
                          {"sweep", MeasureSweep},
-                         {"hook", MeasureHook}});
+                         {"hook", MeasureHook}, {"gates", MeasureGates}});
   return all;
 }
 
