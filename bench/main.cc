@@ -27,12 +27,18 @@ struct Benchmark {
   std::function<bool(const Settings&, const fs::path&)> measure;
 };
 
-bool MeasureHook(const Settings& /*settings*/, const fs::path& /*folder*/) {
-  return TimeCommand({testing::ProjectPath("bench/hook_overhead.sh")}, "").exit_code == 0;
+bool RunScript(std::string_view script, std::vector<std::string> words) {
+  words.insert(words.begin(),
+               {testing::ProjectPath("bench/with_frameworks.sh"), testing::ProjectPath(script)});
+  return TimeCommand(std::move(words), "").exit_code == 0;
 }
 
 bool MeasureGates(const Settings& settings, const fs::path& folder) {
-  return TimeCommand({testing::ProjectPath("bench/gates/run.sh"), settings.binary, folder}, "").exit_code == 0;
+  return RunScript("bench/gates/seeds.py", {settings.binary, folder});
+}
+
+bool MeasureHook(const Settings& /*settings*/, const fs::path& /*folder*/) {
+  return RunScript("bench/hook_overhead.py", {});
 }
 
 std::vector<Benchmark> AllBenchmarks() {
@@ -44,7 +50,8 @@ std::vector<Benchmark> AllBenchmarks() {
                          {"watch", MeasureWatch},
                          {"ranks", MeasureRanks},
                          {"sweep", MeasureSweep},
-                         {"hook", MeasureHook}, {"gates", MeasureGates}});
+                         {"gates", MeasureGates},
+                         {"hook", MeasureHook}});
   return all;
 }
 

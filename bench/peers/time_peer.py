@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -90,6 +91,7 @@ def cpu_seconds() -> float:
 def main() -> None:
     peers = {peer.__name__: peer for peer in (tensorboard, smdebug, torch, hta)}
     logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore", FutureWarning)
     with contextlib.redirect_stdout(sys.stderr):
         work = peers[sys.argv[1]](Path(sys.argv[2]))
         start, cpu_start = time.perf_counter(), cpu_seconds()

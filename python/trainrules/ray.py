@@ -8,6 +8,7 @@ import argparse
 import contextlib
 import logging
 import os
+import secrets
 import signal
 import site
 import socket
@@ -107,6 +108,7 @@ def private_ray_environment(home: Path) -> dict[str, str]:
         "HOME": str(home),
         "PYTHONUSERBASE": site.getuserbase(),
         "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name, this is "loopback only".
         "RAY_TMPDIR": os.environ.get("RAY_TMPDIR", str(home)),
         "RAY_USAGE_STATS_ENABLED": "0",
