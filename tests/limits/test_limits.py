@@ -87,10 +87,14 @@ class Limits(unittest.TestCase):
 
     def test_declared_size_of_a_record(self):
         length = struct.pack("<Q", 1 << 50)
-        self.refuses("events.out.tfevents.1", length + masked_crc(length) + b"x" * 99, "length is corrupt")
+        self.refuses(
+            "events.out.tfevents.1", length + masked_crc(length) + b"x" * 99, "length is corrupt"
+        )
 
     def test_declared_size_of_a_header(self):
-        self.refuses("step_1.safetensors", struct.pack("<Q", 1 << 50) + b'{"a":1}', "does not start as")
+        self.refuses(
+            "step_1.safetensors", struct.pack("<Q", 1 << 50) + b'{"a":1}', "does not start as"
+        )
 
     def test_declared_size_of_an_array(self):
         self.refuses("weights_step_1.npy", npy((1 << 31, 1 << 31)), "impossible shape")
