@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "cli/arguments.h"
+#include "cli/commands/input_guard.h"
 #include "cli/commands/result_file.h"
 #include "cli/config/embedded.h"
 #include "cli/judging.h"
@@ -26,22 +27,14 @@ double RankOf(const Judgement& judgement) {
 }
 
 // The mistake is easy: `rules run --html a.csv b.csv`.
-void RefuseToReplaceInput(const Invocation& invocation, const Discovery& found) {
+void RefuseToReplaceOtherFile(const Invocation& invocation) {
   const fs::path path = invocation.Value("html");
   std::error_code error;
   if (!fs::is_regular_file(path, error) || fs::file_size(path, error) == 0) return;
-  const auto is_it = [&](const fs::path& other) { return fs::equivalent(path, other, error); };
-  bool is_input =
-      is_it(invocation.Value("config")) || std::ranges::any_of(invocation.operands, is_it);
-  for (const RunPlan& run : found.runs) {
-    for (const StreamPlan& stream : run.streams) {
-      is_input = is_input || std::ranges::any_of(stream, is_it, &FilePlan::path);
-    }
-  }
   char first = 0;
   std::ifstream(path) >> first;
   const std::string extension = Lowercase(path.extension().native());
-  if (is_input || (first != '<' && extension != ".html" && extension != ".htm")) {
+  if (first != '<' && extension != ".html" && extension != ".htm") {
     FailUsage("--html would replace '" + path.native() + "', which is no report",
               "name the page right after it: --html report.html");
   }
@@ -67,7 +60,8 @@ HtmlReport::HtmlReport(const Invocation& invocation, Target& target)
     FailUsage("--html cannot go with --part or --merge, since parts hold no curves",
               "make the page of the runs that failed: rules run RUN... --html FILE");
   }
-  RefuseToReplaceInput(invocation, target.pipeline().found());
+  RefuseToReplaceInput(invocation, "html", target);
+  RefuseToReplaceOtherFile(invocation);
 }
 
 Report HtmlReport::JudgeRuns(const RunSink& on_run) {

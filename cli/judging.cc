@@ -9,6 +9,7 @@
 #include "cli/config/waivers.h"
 #include "cli/repeated_alerts.h"
 #include "cli/rollback.h"
+#include "cli/unread_runs.h"
 #include "engine/judge.h"
 #include "model/baseline.h"
 #include "model/format.h"
@@ -181,7 +182,9 @@ Report MakeReport(const Config& config, const Discovery& found,
                 .not_judged = FailuresOf(found),
                 .fail_on = config.fail_on,
                 .baseline_runs = config.baseline ? config.baseline->runs.size() : 0};
+  std::ranges::move(UnreadRuns(found), std::back_inserter(report.not_judged));
   ApplyWaivers(config.waivers, report.alerts);
+  NoteExpiredWaivers(config.waivers, report);
   for (const Judgement& judgement : judgements) {
     std::ranges::copy(judgement.comparisons, std::back_inserter(report.comparisons));
     report.runs.push_back(judgement.run);

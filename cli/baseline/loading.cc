@@ -73,6 +73,7 @@ RecordedRuns RecordRuns(const Config& config, Pipeline& pipeline, size_t exact_p
     std::ranges::move(judgement.alerts, std::back_inserter(result.alerts));
   }
   result.faults = pipeline.found().failures;
+  result.short_runs = DropShortCurves(result.baseline);
   for (const Problem& problem : pipeline.AllProblems()) {
     if (problem.kind == Problem::Kind::kDamage) result.faults.push_back(Describe(problem));
   }

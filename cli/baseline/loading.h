@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "cli/pipeline.h"
 #include "model/baseline.h"
 
@@ -7,8 +9,9 @@ namespace trainrules {
 
 struct RecordedRuns {
   Baseline baseline;
-  std::vector<std::string> faults;  // Why not all was read. It is then no baseline to rely on.
-  std::vector<Alert> alerts;        // What the config's rules found in the runs.
+  std::vector<std::string> faults;   // Why not all was read. It is then no baseline to rely on.
+  std::set<std::string> short_runs;  // See DropShortCurves.
+  std::vector<Alert> alerts;         // What the config's rules found in the runs.
 };
 
 // `exact_points` is as for RunRecord.

@@ -2,6 +2,7 @@
 
 #include "cli/baseline/file.h"
 #include "cli/baseline/loading.h"
+#include "cli/commands/input_guard.h"
 #include "cli/commands/result_file.h"
 #include "cli/commands/target.h"
 #include "engine/baseline/builder.h"
@@ -14,6 +15,7 @@ constexpr size_t kExactPoints = 24;
 
 ExitCode MakeBaseline(const Invocation& invocation) {
   Target target(invocation, invocation.operands);
+  RefuseToReplaceInput(invocation, "output", target);
   target.ShowProgress();
   const RecordedRuns recorded =
       RecordRuns(target.config(), target.pipeline(),
@@ -32,6 +34,10 @@ ExitCode MakeBaseline(const Invocation& invocation) {
     if (alert.severity == Severity::kInfo || !alert.caused_by.empty()) continue;
     console.err << fmt::format("rules: warning: run {} may not be a good one: {}: {}\n",
                                Printable(alert.run), alert.rule, Printable(alert.message));
+  }
+  for (const std::string& run : recorded.short_runs) {
+    console.err << "rules: warning: run " << Printable(run)
+                << " ends far sooner than the others, so its short series are left out\n";
   }
   const Baseline& baseline = recorded.baseline;
   const std::string path = invocation.Value("output");

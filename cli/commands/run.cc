@@ -1,5 +1,6 @@
 #include "cli/baseline/loading.h"
 #include "cli/commands/ci_reports.h"
+#include "cli/commands/input_guard.h"
 #include "cli/commands/sending.h"
 #include "cli/commands/target.h"
 #include "cli/config/embedded.h"
@@ -15,6 +16,7 @@ namespace {
 
 ExitCode Run(const Invocation& invocation) {
   Target target(invocation, invocation.operands);
+  for (const char* option : {"junit", "markdown"}) RefuseToReplaceInput(invocation, option, target);
   std::optional<HtmlReport> html;
   if (invocation.Has("html")) html.emplace(invocation, target);
   try {

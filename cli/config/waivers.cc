@@ -86,4 +86,14 @@ void ApplyWaivers(std::span<const Waiver> waivers, std::span<Alert> alerts) {
   }
 }
 
+void NoteExpiredWaivers(std::span<const Waiver> waivers, Report& report) {
+  for (Alert& alert : report.alerts) {
+    const auto covers = [&](const Waiver& one) { return Covers(one, alert); };
+    if (const auto old = std::ranges::find_if(waivers, covers);
+        !alert.waiver && old != waivers.end()) {
+      alert.message += " (its waiver expired on " + old->expires + ")";
+    }
+  }
+}
+
 }  // namespace trainrules

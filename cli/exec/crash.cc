@@ -83,6 +83,14 @@ std::string_view ExceptionOf(std::string_view line) {
   return name.substr(name.rfind('.') + 1);
 }
 
+// Running out of memory does not show as one of these.
+bool IsOfTheScript(std::string_view exception) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"AttributeError", "FileNotFoundError", "IndexError", "KeyError", "ModuleNotFoundError",
+       "NameError", "PermissionError", "TypeError", "ValueError", "ZeroDivisionError"});
+  return std::ranges::count(kNames, exception) > 0;
+}
+
 // Reads the output in order. An error that training went on after was handled, and is forgotten.
 class OutputSigns {
  public:
@@ -144,6 +152,11 @@ class OutputSigns {
     } else if (IsNcclTimeout(line)) {
       Note(Sign::kNcclTimeout, "NCCL time-out", line);
     } else if (const std::string_view exception = ExceptionOf(line); !exception.empty()) {
+      // Memory that was only mentioned, and not raised, did not end the job.
+      std::erase_if(found_, [&](const auto& entry) {
+        return (entry.first == Sign::kGpuMemory || entry.first == Sign::kHostMemory) &&
+               IsOfTheScript(exception) && ExceptionOf(entry.second.crash.evidence).empty();
+      });
       Note(Sign::kException, fmt::format("{}{}", exception, frame_.empty() ? "" : " at " + frame_),
            line);
     }

@@ -11,6 +11,8 @@
 #include "cli/watch/sidecar.h"
 #include "collectors/readings_log.h"
 #include "readers/follow/file_stamp.h"
+#include "readers/remote/paths.h"
+#include "readers/walk.h"
 
 namespace trainrules::exec {
 namespace {
@@ -80,6 +82,21 @@ class JobCompanion : public Sidecar::Companion {
     }
   }
 
+  // A script that exits early must not pass on the logs of an earlier job.
+  std::string Objection(const Report& report) const override {
+    constexpr double kClockTick = 0.05;
+    std::string old;
+    for (const Source& source : report.sources) {
+      if (IsRemote(source.path)) return "";
+      if (NormalPath(source.path).native().starts_with(NormalPath(folder_).native())) continue;
+      for (const WalkedFile& file : WalkPath(source.path).files) {
+        if (FileStamp::Of(file.path).modified() >= started_at_ - kClockTick) return "";
+        old = source.path;
+      }
+    }
+    return old.empty() ? "" : "the job added nothing to the logs that were there, such as " + old;
+  }
+
   std::string LastWords() const override { return last_words_; }
 
  private:
@@ -97,6 +114,7 @@ class JobCompanion : public Sidecar::Companion {
   const Config& config_;
   fs::path folder_;
   Link& supervisor_;
+  double started_at_ = UnixSeconds();
   FailOn stop_on_;
   std::optional<Note> end_;
   std::string last_words_;

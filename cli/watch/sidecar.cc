@@ -75,7 +75,11 @@ ExitCode Sidecar::Run() {
   watcher_.Close();
   ExitCode code = kExitPassed;
   if (!is_stopped) {
-    const Report report = watcher_.MakeFinalReport();
+    Report report = watcher_.MakeFinalReport();
+    if (const auto why = plan_.companion ? plan_.companion->Objection(report) : ""; !why.empty()) {
+      report.not_judged.push_back(why);
+      if (report.verdict == Verdict::kPassed) report.verdict = Verdict::kNotJudged;
+    }
     screen_.Conclude(plan_.companion == nullptr ? report : Shortened(report));
     code = ExitCodeOf(report.verdict);
   } else if (until_done) {

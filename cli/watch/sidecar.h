@@ -33,6 +33,8 @@ class Sidecar {
     virtual bool HasSeenEnd() = 0;
     // The job and the collectors have ended. What it writes to the logs is still judged.
     virtual void BeforeLastRead(const DeliveryCounts& counts) = 0;
+    // Why the data cannot pass, beyond what the report says. Or "".
+    virtual std::string Objection(const Report& report) const = 0;
     // Printed after the verdict.
     virtual std::string LastWords() const = 0;
   };

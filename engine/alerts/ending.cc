@@ -1,6 +1,7 @@
 #include "engine/alerts/ending.h"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/baseline/comparison.h"
 #include "engine/baseline/fields.h"
@@ -45,11 +46,11 @@ void Ending::Take(std::span<const Row> rows, Machine& machine) {
   for (const Row& row : rows) {
     if (row.member >= members_.size()) members_.resize(row.member + 1);
     Member& member = members_[row.member];
-    if (!member.last && baseline != nullptr && !compared_.empty()) {
+    if (!member.last && baseline != nullptr) {
       member.counterpart = baseline->Find(*row.sample.series);
     }
     member.last = row;
-    if (member.counterpart != nullptr) member.curve.Add(row.sample);
+    if (member.counterpart != nullptr && !compared_.empty()) member.curve.Add(row.sample);
   }
   ++block_;
   for (size_t i = rows.size(); i-- > 0;) {
@@ -67,12 +68,12 @@ std::vector<Ending::Result> Ending::Finish(const Evaluation& evaluation,
   std::vector<Result> results;
   if (evaluation.switched_off_by() != nullptr) return results;
   std::vector<const Member*> judged;
-  size_t compared_series = 0;
   for (uint32_t i = 0; i < members_.size(); ++i) {
-    if (!members_[i].last || evaluation.IsRetired(i)) continue;
-    judged.push_back(&members_[i]);
-    compared_series += members_[i].counterpart != nullptr ? 1 : 0;
+    if (members_[i].last && !evaluation.IsRetired(i)) judged.push_back(&members_[i]);
   }
+  DropSurplus(judged);
+  const auto compared_series = static_cast<size_t>(
+      std::ranges::count_if(judged, [](const Member* one) { return one->counterpart != nullptr; }));
   results.reserve(judged.size());
   for (const Member* member : judged) results.push_back(Evaluate(*member, compared_series));
 
@@ -83,6 +84,23 @@ std::vector<Ending::Result> Ending::Finish(const Evaluation& evaluation,
     if (query_.Selects(missing->series)) results.push_back(EvaluateMissing(*missing));
   }
   return results;
+}
+
+// A job may log one name twice, by steps to a file and by epochs to the console. Of the series that
+// claim one counterpart, only those that end nearest to it are the same measure.
+void Ending::DropSurplus(std::vector<const Member*>& members) {
+  const auto distance = [](const Member* member) {
+    const int64_t step = member->last->sample.step;
+    return std::abs(static_cast<double>(step) -
+                    ValueOf(BaselineField::kLastStep, member->counterpart, step));
+  };
+  std::map<const BaselineSeries*, double> nearest;
+  for (const Member* member : members) {
+    double& least = nearest.try_emplace(member->counterpart, kInfinity).first->second;
+    least = std::fmin(least, distance(member));
+  }
+  std::erase_if(members,
+                [&](const Member* one) { return distance(one) > nearest[one->counterpart]; });
 }
 
 Ending::Result Ending::Evaluate(const Member& member, size_t compared_series) const {

@@ -37,6 +37,7 @@ class Ending {
     CurveRecorder curve;
   };
 
+  static void DropSurplus(std::vector<const Member*>& members);
   Result Evaluate(const Member& member, size_t compared_series) const;
   Result EvaluateMissing(const BaselineSeries& missing) const;
   void ApplyOperations(std::vector<double>& values) const;

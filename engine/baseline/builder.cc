@@ -93,4 +93,24 @@ void RunRecord::AddTo(Baseline& baseline) const {
   std::ranges::stable_sort(baseline.series, ComesBefore, &BaselineSeries::series);
 }
 
+std::set<std::string> DropShortCurves(Baseline& baseline) {
+  std::set<std::string> runs;
+  for (BaselineSeries& series : baseline.series) {
+    std::vector<int64_t> ends;
+    for (const Curve& curve : series.curves) {
+      if (curve.has_steps && !curve.bins.empty()) ends.push_back(curve.last_step);
+    }
+    // A profile is of a few steps, taken anywhere in its run.
+    if (ends.empty() || series.series.In("profile")) continue;
+    std::ranges::sort(ends);
+    std::erase_if(series.curves, [&](const Curve& curve) {
+      const bool is_short =
+          curve.has_steps && !curve.bins.empty() && curve.last_step < ends[ends.size() / 2] / 2;
+      if (is_short) runs.insert(baseline.runs[curve.run]);
+      return is_short;
+    });
+  }
+  return runs;
+}
+
 }  // namespace trainrules

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -40,5 +41,9 @@ class RunRecord {
   size_t exact_total_ = 0;
   std::vector<Track> tracks_;  // By the series' index.
 };
+
+// Drops each curve that ends before half of its series' usual length, since all would be compared
+// only as far as it goes. Returns the names of their runs.
+std::set<std::string> DropShortCurves(Baseline& baseline);
 
 }  // namespace trainrules

@@ -49,9 +49,27 @@ std::span<const Bin> BinsIn(const Curve& curve, StepRange range) {
   return {end == curve.bins.begin() ? end : end - 1, 1};
 }
 
-// The standard error of a curve's level over some of its bins, from its own roughness. Second
-// differences leave out the trend. Neighbours are correlated, so blocks of them are tried too, and
-// the largest result counts.
+// Takes away the polynomial that fits best, so that a curve's own bend is not taken for noise.
+void RemoveTrend(std::vector<double>& values) {
+  const size_t terms = std::min<size_t>(values.size() / 4, 5);
+  const auto remove = [](const std::vector<double>& direction, std::vector<double>& from) {
+    const auto dot = [&](const std::vector<double>& other) {
+      return std::inner_product(direction.begin(), direction.end(), other.begin(), 0.0);
+    };
+    const double share = dot(from) / dot(direction);
+    for (size_t i = 0; i < from.size(); ++i) from[i] -= share * direction[i];
+  };
+  std::vector<std::vector<double>> basis;
+  for (size_t degree = 0; degree < terms; ++degree) {
+    std::vector<double> power(values.size());
+    for (size_t i = 0; i < power.size(); ++i) power[i] = std::pow(i, degree);
+    for (const std::vector<double>& lower : basis) remove(lower, power);
+    remove(basis.emplace_back(std::move(power)), values);
+  }
+}
+
+// The standard error of a curve's level over some of its bins, from its own roughness. Neighbours
+// are correlated, so blocks of them are tried too, and the largest result counts.
 double OwnNoise(const Curve& curve, std::span<const Bin> bins, double Bin::*member) {
   constexpr size_t kFewestBins = 20;
   constexpr size_t kFewestBlocks = 5;
@@ -64,6 +82,7 @@ double OwnNoise(const Curve& curve, std::span<const Bin> bins, double Bin::*memb
            .last(std::min(end, std::max(bins.size(), std::min(kFewestBins, end * 3 / 4))))) {
     if (IsKnown(bin.*member)) values.push_back(bin.*member);
   }
+  RemoveTrend(values);
   double noise = 0;
   for (size_t block = 1; block <= bins.size() && values.size() >= kFewestBlocks * block;
        block *= 2) {
@@ -122,7 +141,7 @@ void Conclude(const ComparisonSpec& spec, Level own, std::vector<Level> known_go
   for (const Level& level : known_good) squares += std::pow(level.value - centre, 2);
   const double freedom = std::max(runs, kEnoughRuns) - 1;
   // A run that is logged more sparsely than the baseline is noisier than their spread shows.
-  const double variance = std::max(squares / freedom, own_variance) * (1 + 1 / runs) +
+  const double variance = squares / freedom * (1 + 1 / runs) +
                           std::max(0.0, own.noise * own.noise - own_variance) / freedom;
   const double tail = (1 - spec.confidence) / 2 / static_cast<double>(tests);
   const double margin =
@@ -158,9 +177,8 @@ std::optional<Comparison> Compare(const ComparisonSpec& spec, const Curve& own,
     common = {std::max(common.first, StepRange::Of(curve).first),
               std::min(common.last, StepRange::Of(curve).last)};
   }
-  // Times and memory do not depend on the step, so profiles of different steps compare.
+  // Runs that share no step, such as two with one evaluation each, are taken over their own.
   const bool is_aligned = own.has_steps && common.first <= common.last;
-  if (own.has_steps && !is_aligned && spec.figure == Figure::kMean) return std::nullopt;
   const auto range_of = [&](const Curve& curve) {
     return (is_aligned ? common : StepRange::Of(curve)).Part(spec);
   };

@@ -16,3 +16,18 @@ tests:
     series: {loss: 1, val_acc: 1, lr: 1}
     baseline: *seeds
     expect: []
+  - name: fires on a metric that has turned into NaN
+    steps: 1000
+    series: {loss: 1, val_acc: "if(step > 800, nan, 1)"}
+    baseline: *seeds
+    expect: [{message: val_acc ends in NaN}]
+  - name: fires on one that was never a number
+    steps: 1000
+    series: {loss: 1, val_acc: nan}
+    baseline: *seeds
+    expect: [{series: val_acc}]
+  - name: is quiet where the baseline has no number either, and without the host's readings
+    steps: 1000
+    series: {loss: 1, val_acc: nan}
+    baseline: {steps: 1000, series: {loss: 1, val_acc: nan, cpu_percent: 50}}
+    expect: []

@@ -22,7 +22,16 @@ cases:
     advice: >-
       The job may have crashed or met a time limit: read the end of its output. The other gates have
       compared only the steps that it has.
-  - select: {except: {name: "profile/*", except: {name: [profile/step_time, "profile/*_total"]}}}
+  - select: {collection: [losses, metrics], kind: scalar}
+    when: >-
+      if(known(baseline.last_step), not finite
+         and coalesce(last(if(finite, step)) < min_share * baseline.last_step, true))
+    message: "{name} ends in {value}, and the baseline has numbers up to step {baseline.last_step:d}"
+    advice: No gate can hold what is not a number. Look at the code that works it out.
+  - select:
+      except:
+        - {name: "profile/*", except: {name: [profile/step_time, "profile/*_total"]}}
+        - {collection: telemetry, except: {collection: [gpu_memory_used, gpu_memory_allocated]}}
     when: baseline.missing
     message: "the baseline has {name}, and this run does not"
     advice: >-

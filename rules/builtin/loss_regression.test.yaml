@@ -54,3 +54,13 @@ tests:
     steps: 100
     series: {loss: 1}
     expect: no_data
+  - name: does not take the bend of a curve for noise
+    steps: 1000
+    series: {loss: "(0.4 + 2 * exp(-step / 200) + 0.01 * noise) * if(step < 800, 1.25, 1)"}
+    baseline: {steps: 1000, series: {loss: 0.4 + 2 * exp(-step / 200) + 0.01 * noise}}
+    expect: [{message: along the curve}]
+  - name: compares runs that share no step
+    steps: [[1010, 1011]]
+    series: {val_loss: 2}
+    baseline: {steps: [[1000, 1001]], series: {val_loss: 0.4}}
+    expect: [{message: "+400%"}]

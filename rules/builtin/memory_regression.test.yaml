@@ -15,3 +15,8 @@ tests:
     series: {memory.used: {value: 100 * step, devices: 2, has_steps: false}}
     baseline: {steps: 30, series: {memory.used: {value: 6000, devices: 2, has_steps: false}}}
     expect: [{message: "+48%"}]
+  - name: fires on the job's own memory
+    steps: 10
+    series: {job/memory_mib: {value: 400, has_steps: false}}
+    baseline: {steps: 10, series: {job/memory_mib: {value: 40, has_steps: false}}}
+    expect: [memory_regression]

@@ -19,7 +19,7 @@ params:
     description: The share by which good runs are taken to differ, while the baseline has under five.
 select:
   any_of:
-    - collection: [gpu_memory_used, gpu_memory_allocated, gpu_memory_percent]
+    - collection: [gpu_memory_used, gpu_memory_allocated, gpu_memory_percent, job_memory]
     - name: profile/peak_memory
     - kind: scalar
       regex: (?i)(?<![a-z])((max)?rss|pss|(peak|max)[_/ .]?mem(ory)?|mem(ory)?[_/ .]?peak)(?![a-z])

@@ -39,3 +39,8 @@ tests:
     series: {sharpness: 9}
     baseline: *seeds
     expect: [{series: sharpness}]
+  - name: knows top-5 accuracy
+    steps: 10
+    series: {test_acc5: 70}
+    baseline: {steps: 10, series: {test_acc5: 90}}
+    expect: [{series: test_acc5}]

@@ -40,7 +40,7 @@ cases:
         - collection: [accuracy, rewards]
         - collection: metrics
           regex: >-
-            (?i)(?<![a-z])(precision|recall|specificity|sensitivity|f1|f_?beta|fscore|auc|auroc|roc_?auc|m?ap|m?iou|dice|jaccard|bleu|rouge(l|lsum)?|meteor|psnr|ssim|ndcg|mrr|mcc|kappa|r2|pearsonr?|spearmanr?|top_?\d+)(?![a-z])
+            (?i)(?<![a-z])(acc(uracy)?|precision|recall|specificity|sensitivity|f1|f_?beta|fscore|auc|auroc|roc_?auc|m?ap|m?iou|dice|jaccard|bleu|rouge(l|lsum)?|meteor|psnr|ssim|ndcg|mrr|mcc|kappa|r2|pearsonr?|spearmanr?|top_?\d+)(?![a-z])
       except:
         - name: $lower_is_better
         - regex: (?i)(?<![a-z])(err(or)?|std|min|max|len(gth)?|time)(?![a-z])

@@ -85,6 +85,30 @@ TEST_F(Exec, ExitsWithTheJobsFailureOrElseTheVerdict) {
   EXPECT_EQ(Run("rules exec -- job | head -1", "exec yes").code, 0);
 }
 
+TEST_F(Exec, TheLogsOfAnEarlierJobPassNothing) {
+  const std::string log = dir.Write("run/metrics.csv", "step,loss\n0,2\n1,1\n");
+  fs::last_write_time(log, fs::last_write_time(log) - std::chrono::seconds(5));
+  const CliResult stale = Run("rules exec run -- job", "true");
+  EXPECT_EQ(stale.code, 3);
+  EXPECT_THAT(stale.out, HasSubstr("the job added nothing"));
+  EXPECT_EQ(Run("rules exec run -- job", "echo 2,0.9 >>run/metrics.csv").code, 0);
+}
+
+TEST_F(Exec, EpochsOnTheConsoleAreNotHeldAgainstABaselineOfSteps) {
+  dir.Write("good/metrics.csv", "step,loss\n100,2\n200,1\n300,0.5\n");
+  const CliResult result =
+      Run("rules exec run --baseline good -- job",
+          "cp -r good run; for i in 1 2 3; do echo \"Epoch $i/3 loss 0.$((9 - i))25\"; done");
+  EXPECT_EQ(result.code, 0) << result.out;
+}
+
+TEST(Crash, MemoryThatWasOnlyMentionedIsNotTheCauseOfAnotherError) {
+  const std::string later = "Traceback (most recent call last):\nKeyError: 'acc'\n";
+  const auto cause = [](const std::string& text) { return exec::Diagnose(256, text, {}, 0).cause; };
+  EXPECT_EQ(cause("eval: CUDA out of memory, so retrying\n" + later), "KeyError");
+  EXPECT_EQ(cause("torch.OutOfMemoryError: CUDA out of memory.\n" + later), "out of GPU memory");
+}
+
 TEST_F(Exec, AMistakeStartsNothing) {
   dir.Write("c.yaml", "outputs: [slack: '${NO_SUCH_VARIABLE}']");
   for (const char* line : {"job", "-c c.yaml -- job", "--grace soon -- job", "--pattern '(' -- job",

@@ -131,6 +131,33 @@ TEST_F(Gates, ARunThatIsCutShortOrRenamedFails) {
   EXPECT_THAT(renamed["alerts"][0]["series"].Pluck("name"), ElementsAre("loss", "val_acc"));
 }
 
+TEST_F(Gates, ASeedThatDiedEarlyDoesNotShortenTheComparison) {
+  dir.Write("good/seed_6/metrics.csv", Log(6, 1, 30));
+  EXPECT_THAT(Cli({"baseline", good, "-o", file}).err, HasSubstr("run seed_6 ends far sooner"));
+  for (const std::string& baseline : {file, good}) {
+    EXPECT_EQ(Judge(Log(9), baseline)["comparisons"][0]["last_step"], "399");
+  }
+}
+
+TEST_F(Gates, ARunOfASweepThatLoggedNothingIsNoPass) {
+  for (const char* content : {"", "\x01\x02\x03"}) {
+    const std::string log = dir.Write("good/crashed/metrics.csv", content);
+    const CliResult result = Cli({"run", good});
+    EXPECT_EQ(result.code, 3);
+    EXPECT_THAT(result.out, HasSubstr(log + " is named like the other runs' logs"));
+  }
+  EXPECT_EQ(Cli({"run", good, "--exclude", "crashed"}).code, 0);
+}
+
+TEST_F(Gates, NoReportReplacesAnInput) {
+  const std::string log = good + "/seed_1/metrics.csv";
+  const std::string before = ReadFile(log) + ReadFile(file);
+  EXPECT_EQ(Cli({"run", good, "--junit", log}).code, 2);
+  EXPECT_EQ(Cli({"run", good, "--baseline", file, "--markdown", file}).code, 2);
+  EXPECT_EQ(Cli({"baseline", good, "-o", log}).code, 2);
+  EXPECT_EQ(ReadFile(log) + ReadFile(file), before);
+}
+
 TEST_F(Gates, ARunNeedNotHaveTheSeriesOfAnotherLogger) {
   dir.Write("good/other/metrics.csv", "step,loss,lr,grad_norm\n0,2,1,1\n399,0.5,1,1\n");
   EXPECT_EQ(RuleOf(Judge(Log(9), good), "incomplete_run")["status"], "passed");
@@ -201,6 +228,7 @@ TEST_F(Gates, AWaiverHoldsForWhatItNamesUntilItExpires) {
   Judge(Log(9, 1.3), file, waiver("expires: 2020-01-01") + alone);
   EXPECT_EQ(last.code, 1);
   EXPECT_THAT(last.err, HasSubstr("has expired"));
+  EXPECT_THAT(last.out, HasSubstr("its waiver expired on 2020-01-01"));
 }
 
 TEST_F(Gates, MistakesAreRefusedInTheirPlace) {
