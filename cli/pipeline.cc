@@ -6,6 +6,7 @@
 #include "collectors/job_logs.h"
 #include "model/text.h"
 #include "readers/merge.h"
+#include "readers/prometheus/ranges.h"
 #include "readers/remote/paths.h"
 #include "readers/remote/retry.h"
 #include "readers/stream.h"
@@ -69,6 +70,7 @@ Discovery DiscoverSources(const Config& config, Doubtful doubtful) {
   const auto name_folder = [&config](const std::string& folder, Origin& origin) {
     return NameFolder(config.names, folder, origin);
   };
+  prometheus::SettleRanges(config.sources, name_folder);
   return DiscoverWithLogs(config.sources, config.collectors, name_folder, doubtful);
 }
 

@@ -12,6 +12,7 @@
 #include "readers/kineto/kineto_format.h"
 #include "readers/mlflow/file_store.h"
 #include "readers/mlflow/sqlite_store.h"
+#include "readers/prometheus/feed_format.h"
 #include "readers/python/stats_format.h"
 #include "readers/readings/readings_format.h"
 #include "readers/smdebug/trial_format.h"
@@ -29,6 +30,7 @@ namespace trainrules {
 
 std::vector<std::unique_ptr<Format>> AllFormats() {
   std::vector<std::unique_ptr<Format>> formats;
+  formats.push_back(MakePrometheusFormat());
   formats.push_back(MakeSmdebugFormat());
   formats.push_back(MakeMlflowFileStoreFormat());
   formats.push_back(MakeTfdbgFormat());

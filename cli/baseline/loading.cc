@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "cli/baseline/file.h"
+#include "cli/config/prometheus_source.h"
 #include "engine/baseline/builder.h"
 #include "engine/judge.h"
 #include "outputs/report_text.h"
@@ -34,9 +35,11 @@ std::optional<Baseline> ReadIfBaselineFile(const fs::path& path) {
 
 Baseline ReadRuns(const Config& config, size_t jobs) {
   Config reading{.names = config.names};
+  std::vector<SourceSpec> files = config.sources;
+  std::erase_if(files, IsPrometheusSource);
   for (const fs::path& path : config.baseline_paths) {
     // They are read as the run that they are held against is.
-    SourceSpec source = config.sources.size() == 1 ? config.sources.front() : SourceSpec();
+    SourceSpec source = files.size() == 1 ? files.front() : SourceSpec();
     reading.sources.push_back({.path = path,
                                .step = source.step,
                                .pattern = source.pattern,

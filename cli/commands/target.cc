@@ -6,6 +6,7 @@
 
 #include "cli/arguments.h"
 #include "cli/config/builtins.h"
+#include "cli/config/prometheus_source.h"
 #include "cli/config/yaml_file.h"
 #include "model/text.h"
 #include "outputs/report_text.h"
@@ -84,10 +85,14 @@ Config ConfigFor(const Invocation& invocation, std::span<const std::string> path
   }
   Config config = names_config ? LoadConfigAndWarn(paths[0], invocation) : ChosenConfig(invocation);
   if (!names_config && !paths.empty()) {
-    const std::vector<SourceSpec> configured = std::exchange(config.sources, {});
+    std::vector<SourceSpec> configured = std::exchange(config.sources, {});
+    // Queries are no data of a run's own, and go with whichever is named.
+    const auto queries = std::ranges::stable_partition(configured, std::not_fn(IsPrometheusSource));
     for (const std::string& path : paths) {
-      config.sources.push_back(NamedSource(invocation, configured, path));
+      config.sources.push_back(
+          NamedSource(invocation, {configured.begin(), queries.begin()}, path));
     }
+    config.sources.insert(config.sources.end(), queries.begin(), queries.end());
   }
   if (needs_source && config.sources.empty() && config.collectors.empty()) {
     throw LanguageError(config.origin, 0, "the config has no 'sources'",

@@ -5,6 +5,7 @@
 #include "cli/config/builtins.h"
 #include "cli/config/collectors.h"
 #include "cli/config/delivery.h"
+#include "cli/config/prometheus_source.h"
 #include "cli/config/rule_set.h"
 #include "cli/config/waivers.h"
 #include "cli/config/yaml_file.h"
@@ -17,6 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 
 SourceSpec ReadSource(const Yaml& yaml, const fs::path& folder) {
+  if (yaml.kind == Yaml::Kind::kMap && yaml.Find("prometheus") != nullptr) {
+    return ReadPrometheusSource(yaml, folder);
+  }
   SourceSpec source;
   const Yaml* path = &yaml;
   if (yaml.kind == Yaml::Kind::kMap) {

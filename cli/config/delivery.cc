@@ -26,17 +26,6 @@ Setting ReadText(const Yaml& yaml) {
   return {yaml.Text()};
 }
 
-// Text, or {file: PATH}.
-Setting ReadSetting(const Yaml& yaml) {
-  const bool is_file = yaml.kind == Yaml::Kind::kMap;
-  if (is_file) yaml.AllowKeys({"file"});
-  const Yaml& text = is_file ? yaml.Require("file") : yaml;
-  if (text.Text().empty()) text.Fail("the value is empty");
-  Setting setting = ReadText(text);
-  setting.is_file = is_file;
-  return setting;
-}
-
 double ReadSeconds(const Yaml& yaml, bool allows_zero = false) {
   constexpr double kLongest = 24 * 3600;
   const Syntax syntax = Parse(yaml.Scalar());
@@ -189,14 +178,7 @@ OutputSpec ReadOutput(const Item& item) {
   if (const Yaml* value = item.Find("per_minute")) output.per_minute = ReadPerMinute(*value);
   if (const Yaml* value = item.Find("resend")) output.resend_seconds = ReadSeconds(*value);
   if (const Yaml* value = item.Find("ca_file")) output.ca_file = ReadSetting(*value);
-  if (const Yaml* headers = item.Find("headers")) {
-    for (const Yaml& header : headers->Entries()) {
-      if (!IsName(header.key.text)) {
-        throw LanguageError(header.key.origin, 0, "this is not the name of a header");
-      }
-      output.headers.emplace_back(header.key.text, ReadSetting(header));
-    }
-  }
+  if (const Yaml* headers = item.Find("headers")) output.headers = ReadHeaders(*headers);
   return output;
 }
 
@@ -286,6 +268,27 @@ void ReadRuleFilter(const Yaml& yaml, const Config& config, ActionSpec& action) 
 }
 
 }  // namespace
+
+Setting ReadSetting(const Yaml& yaml) {
+  const bool is_file = yaml.kind == Yaml::Kind::kMap;
+  if (is_file) yaml.AllowKeys({"file"});
+  const Yaml& text = is_file ? yaml.Require("file") : yaml;
+  if (text.Text().empty()) text.Fail("the value is empty");
+  Setting setting = ReadText(text);
+  setting.is_file = is_file;
+  return setting;
+}
+
+std::vector<std::pair<std::string, Setting>> ReadHeaders(const Yaml& yaml) {
+  std::vector<std::pair<std::string, Setting>> headers;
+  for (const Yaml& header : yaml.Entries()) {
+    if (!IsName(header.key.text)) {
+      throw LanguageError(header.key.origin, 0, "this is not the name of a header");
+    }
+    headers.emplace_back(header.key.text, ReadSetting(header));
+  }
+  return headers;
+}
 
 DeliveryConfig ReadDelivery(const Yaml& yaml, const Config& config, const fs::path& folder) {
   DeliveryConfig delivery{.folder = folder};

@@ -6,6 +6,10 @@
 
 namespace trainrules {
 
+// Text, or {file: PATH}; and a mapping of those. They throw LanguageError.
+Setting ReadSetting(const Yaml& yaml);
+std::vector<std::pair<std::string, Setting>> ReadHeaders(const Yaml& yaml);
+
 // Reads `job`, `outputs` and `actions`, but no variable or secret file. `config` must have its
 // rules. Throws LanguageError.
 DeliveryConfig ReadDelivery(const Yaml& yaml, const Config& config,

@@ -80,6 +80,29 @@ definitions:
     anyOf:
       - {type: [string, number], description: A file or folder.}
       - type: object
+        required: [prometheus]
+        additionalProperties: false
+        properties:
+          prometheus:
+            description: Range queries, such as for a cluster's DCGM metrics.
+            type: object
+            required: [url, query]
+            additionalProperties: false
+            properties:
+              url: {<<: *setting, description: "Such as http://prometheus:9090."}
+              query:
+                description: "PromQL: one, a list, or a mapping from each series' name to its query."
+                type: [string, array, object]
+                items: *text
+                additionalProperties: *text
+              start: {<<: *text, description: "A time, or -2h. The default is that of the first step."}
+              end: {<<: *text, description: "A time, or -2h. The default is that of the last step."}
+              every: {<<: *text, description: The time between points. The default is 15s.}
+              headers: {type: object, additionalProperties: *setting, description: Sent with each request.}
+              ca_file: {<<: *setting, description: Certificates to trust in place of the system's.}
+              run: {<<: *text, description: The run that the series join.}
+              worker: {<<: *text, description: The worker of series whose labels name none.}
+      - type: object
         required: [path]
         additionalProperties: false
         properties:

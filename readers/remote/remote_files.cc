@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "readers/prometheus/feed_files.h"
 #include "readers/remote/paths.h"
 #include "readers/remote/retry.h"
 #include "readers/s3/s3_files.h"
@@ -16,7 +17,8 @@ struct Scheme {
   RemoteFiles& (*files)();
 };
 
-constexpr auto kSchemes = std::to_array<Scheme>({{kS3Scheme, s3::Files}});
+constexpr auto kSchemes =
+    std::to_array<Scheme>({{kS3Scheme, s3::Files}, {kPrometheusScheme, prometheus::Files}});
 
 }  // namespace
 
