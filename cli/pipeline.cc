@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "cli/config/prometheus_source.h"
 #include "collectors/job_logs.h"
 #include "model/text.h"
 #include "readers/merge.h"
@@ -71,7 +72,12 @@ Discovery DiscoverSources(const Config& config, Doubtful doubtful) {
     return NameFolder(config.names, folder, origin);
   };
   prometheus::SettleRanges(config.sources, name_folder);
-  return DiscoverWithLogs(config.sources, config.collectors, name_folder, doubtful);
+  std::vector<SourceSpec> sources = config.sources;
+  // With no files to join, the queries are the one run, as the job's own logs are in `exec`.
+  if (std::ranges::all_of(sources, IsPrometheusSource)) {
+    for (SourceSpec& source : sources) source.run = source.run.empty() ? "." : source.run;
+  }
+  return DiscoverWithLogs(std::move(sources), config.collectors, name_folder, doubtful);
 }
 
 std::vector<std::string> FailuresOf(const Discovery& found) {

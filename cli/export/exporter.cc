@@ -33,7 +33,9 @@ Exporter::Exporter(const Config& config, const Storage& storage, Settings settin
 }
 
 std::vector<std::string> Exporter::PrintNews() {
-  LookAgainAtRemoteRoots();
+  for (const SourceSpec& source : config_.sources) {
+    if (RemoteFiles* remote = RemoteFilesOf(source.path)) remote->MarkStale(source.path);
+  }
   const Discovery found = DiscoverSources(config_);
   const RunPlan* run = ChooseRun(found);
   std::vector<Problem> problems = found.notes;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "readers/follow/file_stamp.h"
+
 namespace trainrules {
 namespace {
 
@@ -82,8 +84,7 @@ bool FileIndex::Update(const FilePlan& plan, bool whole, const SampleSink& sink,
                        std::vector<Problem>& problems) {
   try {
     const auto file = storage_.Open(plan.path);
-    std::error_code ignored;
-    const auto modified = std::filesystem::last_write_time(plan.path, ignored);
+    const int64_t modified = FileStamp::Of(plan.path).modified_ns;
     if (size_ == file->size() && modified_ == modified && !plan.changes_in_place) return false;
 
     const bool has_grown = size_ && file->size() > *size_ && !plan.changes_in_place &&

@@ -54,7 +54,7 @@ class FileIndex {
   bool has_parts_ = false;
   std::vector<uint64_t> part_starts_ = {0};  // The last is where reading goes on.
   std::optional<uint64_t> size_;
-  std::filesystem::file_time_type modified_;
+  int64_t modified_ = 0;
   uint64_t samples_ = 0;
   std::optional<tfevents::HookHeader> header_;
   bool ends_job_ = false;

@@ -39,12 +39,13 @@ void ImportSource(const Yaml* hook, ImportedJob& job) {
   const std::string local = TextOf(hook, "LocalPath");
   job.source = kTrialFolder;
   if (output.find("://") != std::string::npos) {
-    job.left_out.push_back(fmt::format(
-        "S3OutputPath: buckets cannot be read yet. Copy {}{}{}/{} to the folder {} beside the "
-        "config{}.",
-        output, output.ends_with('/') ? "" : "/", job.name.empty() ? "JOB_NAME" : job.name,
-        kTrialFolder, kTrialFolder,
-        local.empty() ? "" : ", or within the job's container set the source to " + local));
+    job.source = fmt::format("{}{}{}/{}", output, output.ends_with('/') ? "" : "/",
+                             job.name.empty() ? "JOB_NAME" : job.name, kTrialFolder);
+    if (job.name.empty()) job.left_out.emplace_back("TrainingJobName: put it in for JOB_NAME.");
+    if (!local.empty()) {
+      job.left_out.push_back("LocalPath: within the job's container, set the source to " + local +
+                             ".");
+    }
   } else if (!output.empty() || !local.empty()) {
     job.source = output.empty() ? local : output;
     if (!local.empty() && local != job.source) {

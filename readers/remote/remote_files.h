@@ -31,6 +31,8 @@ class RemoteFiles {
 
   // Takes stock of a path that the user named, so that questions about it need no request.
   virtual Attachment Attach(const std::filesystem::path& root) = 0;
+  // The next Attach takes stock again.
+  virtual void MarkStale(const std::filesystem::path& /*root*/) {}
   virtual std::optional<RemoteEntry> Find(const std::filesystem::path& path) = 0;
   // Asks the server whether the file has come since stock was taken.
   virtual bool HasAppeared(const std::filesystem::path& /*path*/) { return false; }

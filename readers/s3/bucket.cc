@@ -8,6 +8,7 @@
 
 #include "model/text.h"
 #include "net/url.h"
+#include "readers/follow/file_stamp.h"
 #include "readers/io/storage.h"
 #include "readers/s3/causes.h"
 #include "readers/text/timestamp.h"
@@ -19,6 +20,7 @@ constexpr const char* kSha256OfNothing =
     "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 constexpr double kLongestRequest = 600;
 constexpr int kLongestStall = 20;
+constexpr double kSecondsGivenUp = 10;
 
 uint64_t NumberIn(std::string_view text) {
   uint64_t number = 0;
@@ -139,14 +141,17 @@ Bucket::Answer Bucket::GetRange(const std::string& key, uint64_t offset, uint64_
 void Bucket::Retrying(Refusal refusal, const std::function<void()>& attempt) {
   const RetryPolicy policy{"s3://" + name_, CurrentSettings().attempts,
                            refusal != Refusal::kIsFinal};
-  if (const std::lock_guard lock(mutex_); !given_up_.empty()) {
+  if (const std::lock_guard lock(mutex_); SteadySeconds() < given_up_until_) {
     throw RemoteError(RemoteError::Kind::kPassing, given_up_);
   }
   try {
     Retry(policy, attempt);
   } catch (const RemoteError& error) {
     const std::lock_guard lock(mutex_);
-    if (!error.is_lasting() && !AreOutagesWaitedOut()) given_up_ = error.what();
+    if (!error.is_lasting() && !AreOutagesWaitedOut()) {
+      given_up_ = error.what();
+      given_up_until_ = SteadySeconds() + kSecondsGivenUp;
+    }
     throw;
   }
 }

@@ -73,7 +73,9 @@ class Bucket {
   CredentialCache& credentials_;
   std::mutex mutex_;
   std::optional<Settings> settings_;
-  std::string given_up_;  // Once one request has given up, the rest need not each take as long.
+  // Once one request has given up, those right after it need not each take as long.
+  std::string given_up_;
+  double given_up_until_ = 0;
 };
 
 }  // namespace trainrules::s3

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "readers/remote/chunk_cache.h"
 #include "readers/remote/poller.h"
@@ -64,15 +65,16 @@ class S3Files : public RemoteFiles {
  public:
   Attachment Attach(const fs::path& path) override {
     std::unique_lock lock(mutex_);
-    const Mount& mount = MountOf(path);
+    Mount& mount = MountOf(path);
+    const bool is_stale = std::exchange(mount.is_stale, false);
     const std::shared_ptr<Root> root = mount.root;
     const Poller::Wait await =
         mount.poller ? mount.poller->FirstLook() : [&](double) { root->Refresh(); };
     lock.unlock();
-    if (!root->listing()) await(kInfinity);
+    if (!root->listing() || is_stale) await(kInfinity);
     const std::shared_ptr<const Listing> listing = root->listing();
     const Address& address = root->address();
-    if (!listing) return {root->failure()};
+    if (!listing || !root->failure().empty()) return {root->failure()};
     if (!listing->Find(address.place)) {
       return {fmt::format("wrong key: the bucket '{}' has no object '{}', and none below '{}/'",
                           address.bucket, address.key, address.key)};
@@ -81,6 +83,11 @@ class S3Files : public RemoteFiles {
     for (SkippedFile& file : attachment.skipped)
       file.path.insert(0, "s3://" + address.bucket + "/");
     return attachment;
+  }
+
+  void MarkStale(const fs::path& path) override {
+    const std::lock_guard lock(mutex_);
+    MountOf(path).is_stale = true;
   }
 
   std::optional<RemoteEntry> Find(const fs::path& path) override {
@@ -146,10 +153,8 @@ class S3Files : public RemoteFiles {
   void LookAgain() override {
     std::vector<Poller::Wait> waits;
     std::unique_lock lock(mutex_);
-    waits.reserve(mounts_.size());
     for (const auto& [path, mount] : mounts_) {
-      waits.push_back(mount.poller ? mount.poller->AskForLook()
-                                   : [root = mount.root](double) { root->Refresh(); });
+      if (mount.poller) waits.push_back(mount.poller->AskForLook());
     }
     lock.unlock();
     for (const auto& wait : waits) wait(kInfinity);
@@ -173,6 +178,7 @@ class S3Files : public RemoteFiles {
   struct Mount {
     std::shared_ptr<Root> root;
     std::optional<Poller> poller;
+    bool is_stale = false;
   };
   struct Location {
     Address address;

@@ -163,10 +163,11 @@ TEST_F(Import, ListsAllThatItLeavesOut) {
               "CollectionConfigurations": [{"CollectionName": "relu_output"}])"));
   EXPECT_THAT(RuleNames(), ElementsAre("sagemaker/dead_relu"));
   EXPECT_THAT(Values(0, "threshold_layer"), ElementsAre("50"));
+  EXPECT_EQ(config_.sources.at(0).path.native(), "s3://bucket/out/job-7/debug-output");
   ExpectListed({"own: a custom Python rule", "s3://b/rule.py", "other_trials=old", "'Novel'", "a=b",
                 "token_values=1,2", "colour=red", "base_trial=t", "threshold_layer=many",
-                "tensor_regex=(", "stoptraining", "s3://bucket/out/job-7/debug-output",
-                "save_interval=10", "CollectionName=relu_output"});
+                "tensor_regex=(", "stoptraining", "save_interval=10",
+                "CollectionName=relu_output"});
 }
 
 TEST_F(Import, RunsTheDefaultRulesForAJobWithoutAny) {

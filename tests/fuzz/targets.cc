@@ -1,11 +1,13 @@
 #include "tests/fuzz/targets.h"
 
 #include <cmath>
+#include <cstdlib>
 #include <stdexcept>
 
 #include "cli/config/config.h"
 #include "cli/config/yaml_text.h"
 #include "engine/judge.h"
+#include "readers/remote/retry.h"
 #include "tests/support/events.h"
 #include "tests/support/harness.h"
 
@@ -42,6 +44,8 @@ bool ReadPayloads(std::string_view input) {
 }
 
 bool JudgeByConfig(std::string_view text) {
+  // A pack can lie in a bucket. This endpoint is refused before any request is made.
+  ::setenv("AWS_ENDPOINT_URL_S3", "none", 1);
   Origins origins;
   Config config;
   try {
@@ -50,6 +54,8 @@ bool JudgeByConfig(std::string_view text) {
     origins.Describe(error);  // It works out a place in the input.
     return false;
   } catch (const UsageError&) {
+    return false;
+  } catch (const RemoteError&) {
     return false;
   }
   Series loss;

@@ -120,7 +120,7 @@ TEST_F(Prometheus, GivesTheAlertsOfTheExportersOwnText) {
   const std::string config = Config(R"(query: '{__name__=~"DCGM_.*"}', )" + range);
   const Json report = Json::Parse(Run({"run", config, "--format", "json"}).out);
   ASSERT_THAT(report["alerts"].Pluck("rule"), ElementsAre("load_balancing", "low_gpu_utilization"));
-  for (const char* key : {"message", "time", "series"}) {
+  for (const char* key : {"id", "run", "message", "time", "series"}) {
     EXPECT_EQ(report["alerts"].Pluck(key), expected["alerts"].Pluck(key));
   }
   EXPECT_EQ(report["sources"][0]["format"], "prometheus");

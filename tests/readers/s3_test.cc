@@ -276,6 +276,18 @@ TEST_F(S3, HoldsBaselinesAsRunsOrAsAFile) {
   EXPECT_THAT(wrong.out, HasSubstr("wrong bucket"));
 }
 
+TEST_F(S3, ExportListsAgainForEachRequest) {
+  PutStep(0, 1);
+  int listings = 0;
+  rig.SetFault([&](const HttpRequest& request) -> std::optional<HttpResponse> {
+    if (IsListing(request) && ++listings == 2) PutStep(1, 4321);
+    return std::nullopt;
+  });
+  const auto exporter = rig.Start({"export", rig.PathOf("trial"), "--on-request"}, "list\nlist\n");
+  EXPECT_EQ(exporter->Wait(), 0);
+  EXPECT_THAT(exporter->output(), HasSubstr("4321"));
+}
+
 TEST_F(S3, WatchFetchesOnlyTheNewBytesOfALog) {
   std::string log = ScalarFile("loss", std::vector<double>(20'000, 1));
   const auto watcher = rig.Start({"watch", Config("run", kHigh), "--format", "jsonl"});

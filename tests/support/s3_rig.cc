@@ -156,8 +156,9 @@ std::vector<std::string> S3Rig::Command(const std::vector<std::string>& words) c
   return command;
 }
 
-std::unique_ptr<OutsideProgram> S3Rig::Start(const std::vector<std::string>& words) const {
-  return std::make_unique<OutsideProgram>(Command(words));
+std::unique_ptr<OutsideProgram> S3Rig::Start(const std::vector<std::string>& words,
+                                             const std::string& input) const {
+  return std::make_unique<OutsideProgram>(Command(words), input);
 }
 
 CliResult S3Rig::Run(const std::vector<std::string>& words) const {

@@ -40,7 +40,8 @@ class S3Rig {
 
   // These run the program with `environment` and nothing else.
   CliResult Run(const std::vector<std::string>& words) const;
-  std::unique_ptr<OutsideProgram> Start(const std::vector<std::string>& words) const;
+  std::unique_ptr<OutsideProgram> Start(const std::vector<std::string>& words,
+                                        const std::string& input = "") const;
 
   TempDir home;
   // At first the keys, and endpoints on loopback with the instance's metadata switched off.
