@@ -1,7 +1,8 @@
 """Times a small transformer's training with `trainrules.watch`, and with TensorBoard histograms.
 
-The variants take turns, in blocks of one saving interval, so that a drift of the machine's speed
-falls on all alike. A second plain variant shows the noise. `./dev bench hook` runs it.
+In a round, each variant runs one saving interval. They take short turns, so that a drift of the
+machine's speed falls on all alike, and each turn waits for its own writes.
+A second plain variant shows the noise. `./dev bench hook` runs it.
 """
 
 import argparse
@@ -21,6 +22,8 @@ import trainrules
 from trainrules.watching.options import DEFAULT_INTERVAL
 
 TARGET = 0.02
+# Waiting for a GPU after very few steps would count work that training overlaps.
+STEPS_IN_A_TURN = {"cpu": 2, "cuda": 20}
 VOCABULARY = 1024
 # Width, layers, batch and length of a sequence.
 # With the second on a GPU, the host cannot launch kernels fast enough, so all its time counts.
@@ -65,12 +68,16 @@ def log_histograms(job: Job, writer: SummaryWriter, number: int) -> None:
 
 
 @contextmanager
-def variant(name: str, job: Job) -> Iterator[tuple[Callable[[int], object], Callable[[], None]]]:
+def variant(
+    name: str, job: Job, first_step: int
+) -> Iterator[tuple[Callable[[int], object], Callable[[], None]]]:
     """Gives a function that takes a step, and one that waits for the disk."""
     with tempfile.TemporaryDirectory() as folder:
         if name.startswith("watch"):
-            method = "probe" if "probes" in name else "auto"
-            with trainrules.watch(job.model, job.optimizer, folder, find_origin=method) as watcher:
+            options = {"find_origin": "probe"} if "probes" in name else {}
+            with trainrules.watch(
+                job.model, job.optimizer, folder, start_step=first_step, **options
+            ) as watcher:
                 yield job.step, watcher.flush
         elif name.startswith("TensorBoard"):
             with SummaryWriter(folder) as writer:
@@ -79,29 +86,30 @@ def variant(name: str, job: Job) -> Iterator[tuple[Callable[[int], object], Call
             yield job.step, lambda: None
 
 
-def seconds_per_step(name: str, job: Job, steps: int = DEFAULT_INTERVAL) -> float:
+def seconds_of_turn(name: str, job: Job, first_step: int) -> float:
     device = getattr(torch, job.device)
-    with variant(name, job) as (step, flush):
+    with variant(name, job, first_step) as (step, flush):
         device.synchronize()
         start = time.perf_counter()
-        for number in range(steps):
+        for number in range(first_step, first_step + STEPS_IN_A_TURN[job.device]):
             step(number)
         device.synchronize()
         flush()
-        return (time.perf_counter() - start) / steps
+        return time.perf_counter() - start
 
 
 def measure(device: str, size: Sequence[int], rounds: int, variants: Sequence[str]) -> bool:
     """Prints the figures, and returns whether the target is met."""
     job = Job(device, size)
 
-    times: dict[str, list[float]] = {name: [] for name in variants}
-    shuffler = random.Random(0)
     for name in variants:
-        seconds_per_step(name, job, steps=3)  # Warms up.
-    for _ in range(rounds):
-        for name in shuffler.sample(variants, len(variants)):
-            times[name].append(seconds_per_step(name, job))
+        seconds_of_turn(name, job, 0)  # Warms up.
+    times = {name: [0.0] * rounds for name in variants}  # Of a step.
+    shuffler = random.Random(0)
+    for number in range(rounds):
+        for first_step in range(0, DEFAULT_INTERVAL, STEPS_IN_A_TURN[device]):
+            for name in shuffler.sample(variants, len(variants)):
+                times[name][number] += seconds_of_turn(name, job, first_step) / DEFAULT_INTERVAL
 
     machine = torch.cuda.get_device_name() if device == "cuda" else "the CPU"
     parameters = sum(parameter.numel() for parameter in job.model.parameters())
@@ -126,7 +134,7 @@ def measure(device: str, size: Sequence[int], rounds: int, variants: Sequence[st
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=SIZES)
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only-watch", action="store_true", help="skip probes and histograms")
     parser.add_argument("--size", type=int, nargs=4, metavar=("WIDTH", "LAYERS", "BATCH", "LENGTH"))
     arguments = parser.parse_args()
