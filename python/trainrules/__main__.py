@@ -98,7 +98,7 @@ def main() -> None:
     else:
         if not getattr(sys.flags, "safe_path", False):
             sys.path[0] = str(Path(command[0]).resolve().parent)
-        runpy.run_path(command[0], run_name="__main__")
+        runpy.run_path(str(Path(command[0]).absolute()), run_name="__main__")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Measures what the layers put out during one forward pass."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -10,6 +11,7 @@ from torch import nn
 from torch.overrides import TorchFunctionMode
 
 from trainrules.safety import Guard
+from trainrules.watching import fast_paths
 from trainrules.watching.step import Step, Units
 from trainrules.watching.structure import local_elements, module_names, tensors_in, unobserved
 
@@ -77,6 +79,8 @@ class _Pass:
         self._is_in_activation = False
         if isinstance(module, _CHANNELS_FIRST + _CHANNELS_LAST):
             self._unit_axis = 1 if isinstance(module, _CHANNELS_FIRST) else -1
+        if any(tensor.requires_grad for tensor in tensors_in(output)):
+            self._step.differentiable_layers.add(module)
         self._last_layer = name = self.names[module] or "model"
         function = _function_of(module)
         # The rules tell the function by the name.
@@ -109,15 +113,27 @@ class _Pass:
 @contextmanager
 def measuring(model: nn.Module, entry: nn.Module, step: Step, guard: Guard) -> Iterator[None]:
     """Measures a call of `entry`. The hooks exist only meanwhile, so other steps pay nothing."""
+    if fast_paths.may_fuse(entry):  # Its call has begun, so it is too late to shield it.
+        yield
+        return
     one_pass = _Pass(model, entry, step, guard)
+    functions = _Functions(one_pass.after_function)
+    hooks: dict[nn.Module, ExitStack] = defaultdict(ExitStack)
     with ExitStack() as stack:
         for module, name in one_pass.names.items():
+            if isinstance(module, fast_paths.WITH_FAST_PATH):
+                stack.enter_context(
+                    fast_paths.shielded(
+                        module, functions, lambda part: hooks[part].close(), one_pass.after_layer
+                    )
+                )
             if not is_layer(module, name) or isinstance(module, _NOTHING_NEW):
                 continue
-            stack.enter_context(module.register_forward_hook(one_pass.after_layer, prepend=True))
+            own = stack.enter_context(hooks[module])
+            own.enter_context(module.register_forward_hook(one_pass.after_layer, prepend=True))
             if _function_of(module):
-                stack.enter_context(module.register_forward_pre_hook(one_pass.before_activation))
-        stack.enter_context(_Functions(one_pass.after_function))
+                own.enter_context(module.register_forward_pre_hook(one_pass.before_activation))
+        stack.enter_context(functions)
         yield
     with unobserved():
         step.reduce()

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from trainrules.safety import Guard, logger
+from trainrules.watching.fast_paths import closed_to_lasting_hooks
 from trainrules.watching.structure import is_compiled_wrapper, unwrap_model
 from trainrules.watching.transfer import is_capturing
 
@@ -91,10 +92,15 @@ class Calls:
 
     def hook_parts(self) -> bool:
         """For a job that calls the model's parts and never the model. Whether any was new."""
-        parts = [part for part in _parts(self._model) if part not in self._hooked]
+        passed_over = self._hooked | closed_to_lasting_hooks(self._model)
+        parts = [part for part in _parts(self._model) if part not in passed_over]
         for part in parts:
             self._hook(part)
         return bool(parts)
+
+    @property
+    def has_any(self) -> bool:
+        return bool(self._calls or self._traced)
 
     def take(self) -> list[Call]:
         """The calls since the last time."""

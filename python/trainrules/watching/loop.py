@@ -1,5 +1,6 @@
 """Follows a training loop from one optimizer step to the next."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -10,15 +11,22 @@ from torch import nn
 
 from trainrules.control import Control
 from trainrules.profiling import Profiler
-from trainrules.safety import Guard
+from trainrules.safety import Guard, logger
 from trainrules.values import Mode
 from trainrules.watching import activations, structure
 from trainrules.watching.calls import Call, Calls
 from trainrules.watching.interception import Listener
+from trainrules.watching.losses import Loss, Losses
 from trainrules.watching.non_finite import Investigator
+from trainrules.watching.optimizers import Optimizers
 from trainrules.watching.options import Options
 from trainrules.watching.outbox import Outbox
-from trainrules.watching.parameters import Update, add_parameters
+from trainrules.watching.parameters import (
+    Update,
+    add_missing_gradients,
+    add_parameters,
+    add_running_statistics,
+)
 from trainrules.watching.replay import replay, undone, with_own_inputs
 from trainrules.watching.step import Step
 from trainrules.watching.stopping import Stop
@@ -27,6 +35,8 @@ from trainrules.writer import Writer
 
 # The rule non_finite asks for five non-finite gradients in a row.
 _SAVES_AFTER_A_FAULT = 5
+# More than any job accumulates for its first step.
+_PASSES_WITHOUT_A_STEP = 2000
 _EVERY_NAME = [re.compile("")]
 
 
@@ -51,7 +61,9 @@ class Loop(Listener):
         options: Options,
         on_stop: Callable[[], None],
     ) -> None:
-        self.model, self.optimizers = structure.unwrap_model(model), optimizers
+        self.model = structure.unwrap_model(model)
+        self._followed = Optimizers(self.model, optimizers)
+        self.optimizers = self._followed.watched
         self._writer, self._options, self._on_stop = writer, options, on_stop
         self._guard = Guard("the hook failed and left something out")
         self._calls = Calls(model, self._guard, self._before_forward, self._after_forward)
@@ -64,7 +76,7 @@ class Loop(Listener):
             keep_batch=options.keep_batch,
         )
         self.outbox = Outbox(writer, self.investigator.note_scale)
-        self._control, self._stop = Control(writer.out_dir), Stop()
+        self.control, self._stop = Control(writer.out_dir), Stop()
         rank, _ = structure.rank_and_workers()
         self._profiler = Profiler(writer.out_dir, "pytorch", options.profiles, rank=rank)
 
@@ -73,10 +85,13 @@ class Loop(Listener):
         self._saved_until = self._whole_until = options.start_step
         self._own_names: set[str] = set()
         self._arriving_loss: tuple[Transfer, torch.Tensor] | None = None
-        self._loss: float | None = None  # Of the backward passes since any optimizer's step.
-        self._loss_is_used = False
+        self._losses = Losses(self.model, self.optimizers)
+        self._saved_passes: set[tuple[int, int]] = set()
+        self._skipped_fault_at: int | None = None
+        self._passes = 0
+        self._has_stepped = False
         self._updating: tuple[Any, Update | None] | None = None
-        self._expected = set(map(id, optimizers))
+        self._expected = set(range(len(optimizers)))
         self._begin_step(options.start_step)
 
     def log(self, values: Mapping[str, Any], mode: Mode) -> None:
@@ -105,9 +120,13 @@ class Loop(Listener):
         with self._guard:
             # A job may well raise an error at a bad loss, before its optimizer's step.
             episode = self.investigator.episode
-            if self._stepped or (episode and episode.step == self.step.number):
-                self._take_loss(0)
+            self._step_losses |= self._losses.faults()
+            is_faulty = episode and episode.step == self.step.number
+            if self._stepped or self._step_losses or is_faulty:
+                self._name_losses(self.step, self._step_losses)
                 self.outbox.add(self.step, episode)
+            if 1 < self._passes < _PASSES_WITHOUT_A_STEP:
+                self._tell_if_never_stepped()
             self.outbox.send(wait=True)
 
     def before_backward(self, loss: torch.Tensor | None) -> None:
@@ -122,34 +141,40 @@ class Loop(Listener):
             elif (elements := structure.local_elements(loss)) is not None:
                 self._arriving_loss = transfer, transfer.start(elements)
                 transfer.seal()
+            if self._losses.before_backward():
+                self._save_skipped_fault()
 
     def after_backward(self) -> None:
         with self._guard:
             self._profiler.begin_phase(None)
-            self._has_begun = True
-            calls = self._calls.take()
-            self._has_been_called |= bool(calls)
             loss = self._receive_loss()
-            self.investigator.after_backward(self.step.number, loss, calls)
-            self._save_if_faulty()
-            if self.step.is_saved:
-                self._complete_activations(calls)
+            if self._losses.after_backward(loss, was_called=self._calls.has_any):
+                self._after_own_backward(loss or 0)
         self._calls.is_paused = False
 
     def before_update(self, optimizer: Any, scaler: Any, *, is_skipped: bool) -> None:
         # A closure may run many times in a step, and a subclass's step may call its parent's.
-        if optimizer not in self.optimizers or (self._updating and self._updating[0] is optimizer):
+        if self._updating and self._updating[0] is optimizer:
             return
+        # Within a step it is a wrapper's inner one, and within a backward pass one parameter's.
+        if optimizer not in self.optimizers and not (self._updating or self._calls.is_paused):
+            with self._guard:
+                self._followed.follow(optimizer)
+        if optimizer not in self.optimizers:
+            return
+        index = self.optimizers.index(optimizer)
         with self._guard:
-            if id(optimizer) in self._stepped:
+            if index in self._stepped:
                 self._end_step()
         with self._guard:
             self._profiler.begin_phase("Optimizer")
-            self._updating, self._has_begun = (optimizer, None), True
-            step, index = self.step, self.optimizers.index(optimizer)
-            self.investigator.before_update(step.number, self._loss or 0, has_scaler=bool(scaler))
+            self._updating, self._has_begun, self._has_stepped = (optimizer, None), True, True
+            step, loss = self.step, self._losses.of(index)
+            if loss:
+                self._step_losses[index] = loss
+            value = loss.value if loss else 0
+            self.investigator.before_update(step.number, value, has_scaler=bool(scaler))
             self._save_if_faulty()
-            self._take_loss(index)
             if scaler:
                 step.scale = step.transfer.start(scaler._get_scale_async())
             title = _numbered("learning_rate", "optimizer", index)
@@ -161,11 +186,12 @@ class Loop(Listener):
                 self._measure_parameters(optimizer, is_skipped)
 
     def after_update(self, optimizer: Any) -> None:
-        self._loss_is_used = True
         if not self._updating or self._updating[0] is not optimizer:
             return
         update, self._updating = self._updating[1], None
-        self._stepped.add(id(optimizer))
+        index = self.optimizers.index(optimizer)
+        self._stepped.add(index)
+        self._losses.after_update(index)
         with self._guard:
             if update:
                 update.add_ratios(self.step)
@@ -182,6 +208,7 @@ class Loop(Listener):
     def _begin_step(self, number: int) -> None:
         self.step = self._new_step(number)
         self._stepped: set[int] = set()
+        self._step_losses: dict[int, Loss] = {}
         # Modules whose activations the step has. Micro-batches after the first are left out.
         self._measured: set[nn.Module] = set()
         self._measured_live: set[nn.Module] = set()
@@ -192,11 +219,15 @@ class Loop(Listener):
         step = self.step
         self._profiler.end_step()
         self._expected = self._stepped
+        self._name_losses(step, self._step_losses)
+        self._saved_passes = {(one.first_pass, one.last_pass) for one in self._step_losses.values()}
+        if step.is_saved:
+            self._losses.begin_interval()
         self._calls.is_paused = False
         self._has_been_called |= bool(self._calls.take())
         if not self._has_been_called and self._calls.hook_parts():
             self._saved_until = step.number + 2
-        for request in self._control.poll():
+        for request in self.control.poll():
             if request.ask == "tensors":
                 self._whole_until = max(self._whole_until, step.number + 1 + request.steps)
             elif request.ask == "profile":
@@ -208,23 +239,52 @@ class Loop(Listener):
         if self._stop.is_due(step.number):
             self._on_stop()
 
-    def _receive_loss(self) -> float:
-        if self._loss_is_used:
-            self._loss, self._loss_is_used = None, False
+    def _receive_loss(self) -> float | None:
         if not self._arriving_loss:
-            return 0
+            return None
         transfer, host = self._arriving_loss
         # This waits only for the forward pass. The device has the backward pass to get on with.
         transfer.wait()
-        loss: float = host.item()
-        self._loss = (self._loss or 0) + loss
-        return loss
+        return float(host.item())
 
-    def _take_loss(self, optimizer_index: int) -> None:
-        if self._loss is not None and not self._loss_is_used:
-            name = _numbered("loss", "optimizer", optimizer_index if self.step.losses else 0)
-            if name not in self._own_names:
-                self.step.losses[name] = self._loss
+    def _after_own_backward(self, loss: float) -> None:
+        self._has_begun = True
+        self._passes += 1
+        if self._passes == _PASSES_WITHOUT_A_STEP:
+            self._tell_if_never_stepped()
+        calls = self._calls.take()
+        self._has_been_called |= bool(calls)
+        self.investigator.after_backward(self.step.number, loss, calls)
+        self._save_if_faulty()
+        if self.step.is_saved:
+            self._complete_activations(calls)
+
+    def _name_losses(self, step: Step, losses: Mapping[int, Loss]) -> None:
+        """A loss that several optimizers share is saved once, as the first one's."""
+        seen = set(self._saved_passes)
+        for index, loss in sorted(losses.items()):
+            name, passes = _numbered("loss", "optimizer", index), (loss.first_pass, loss.last_pass)
+            # The job's own loss replaces ours, but it may well leave out a batch that it skips.
+            is_wanted = name not in self._own_names or not math.isfinite(loss.value)
+            if passes not in seen and is_wanted:
+                step.losses[name] = loss.value
+            seen.add(passes)
+
+    def _save_skipped_fault(self) -> None:
+        """A job that skips bad batches may never end this step."""
+        if self._skipped_fault_at != self.step.number:
+            self._skipped_fault_at = self.step.number
+            early = Step(self.step.number)
+            self._name_losses(early, self._losses.faults())
+            self.outbox.add(early, self.investigator.episode)
+
+    def _tell_if_never_stepped(self) -> None:
+        if not self._has_stepped:
+            logger.warning(
+                "trainrules: no step was saved, as no optimizer has stepped after %d backward "
+                "passes. Is optimizer.step() missing?",
+                self._passes,
+            )
 
     def _save_if_faulty(self) -> None:
         episode = self.investigator.episode
@@ -236,13 +296,16 @@ class Loop(Listener):
         owners = {
             parameter: owner
             for owner in self.optimizers
-            for group in owner.param_groups
-            for parameter in group["params"]
+            for parameter in structure.parameters_of(owner)
         }
         # Those that no optimizer has go with the first to step.
         others = None if self._stepped else optimizer
         named = structure.named_parameters(self.model)
         parameters = [item for item in named if owners.get(item[1], others) is optimizer]
+        if not self._stepped:
+            add_running_statistics(self.step, self.model)
+        owned = [item for item in parameters if item[1] in owners]
+        add_missing_gradients(self.step, owned, self._losses.unreached)
         add_parameters(self.step, parameters, getattr(optimizer, "grad_scale", None))
         if not is_skipped:
             self._updating = optimizer, Update(parameters)

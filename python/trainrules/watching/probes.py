@@ -10,6 +10,7 @@ from trainrules.safety import Guard
 from trainrules.values import Origin
 from trainrules.watching.activations import is_layer
 from trainrules.watching.calls import Calls, LastingHook
+from trainrules.watching.fast_paths import closed_to_lasting_hooks
 from trainrules.watching.structure import local_elements, module_names, tensors_in, unobserved
 
 _MOST_PROBES = 100_000
@@ -23,6 +24,7 @@ class Probes:
         self._peaks: list[tuple[str, nn.Module, torch.Tensor]] = []
         self._last_output: weakref.ref[torch.Tensor] | None = None
         self._layers = {one for one, name in self._names.items() if is_layer(one, name)}
+        self._layers -= closed_to_lasting_hooks(model)
         self._handles = [
             module.register_forward_hook(LastingHook(self._probe), prepend=True)
             for module in self._layers | {model}

@@ -63,6 +63,8 @@ class Step:
         self.losses: dict[str, float] = {}  # Still multiplied by the scale.
         self.scalars: dict[str, Any] = {}
         self.later: list[Callable[[], Iterator[Saved]]] = []
+        # Those whose measured output could take a gradient.
+        self.differentiable_layers: set[torch.nn.Module] = set()
         self._whole_names = whole
         self._whole: dict[str, tuple[str, torch.Tensor]] = {}
         self._tensors: dict[str, _Tensor] = {}
@@ -107,6 +109,7 @@ class Step:
 
     def end(self) -> None:
         self.transfer.seal()
+        self.differentiable_layers.clear()
         self.time = time.time()
 
     # The rest needs the transfer to be done.
