@@ -9,6 +9,8 @@ import importlib.abc
 import importlib.util
 import inspect
 import sys
+import threading
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
@@ -16,10 +18,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from trainrules.control import Control
 from trainrules.safety import Guard, logger
 from trainrules.watching.options import Options
 
 _guard = Guard("the hook was not attached")
+# `rules watch` ends once all runs that it knows have, so it must find the next one first.
+_HANDOVER_SECONDS = 60
 
 
 @dataclass
@@ -28,6 +33,18 @@ class Plan:
     config: Path | None  # smdebug's JSON. Without it, `options` are those of `trainrules.watch`.
     options: dict[str, Any]
     is_attached: bool = False
+    models: int = 1
+
+    @property
+    def run_dir(self) -> Path:
+        """Each wholly new model is a run of its own."""
+        return Path(str(self.out_dir), f"model_{self.models}" if self.models > 1 else "")
+
+    def begin_next_run(self, end_last_run: Callable[[], None]) -> None:
+        self.models += 1
+        timer = threading.Timer(_HANDOVER_SECONDS, end_last_run)
+        timer.daemon = True
+        timer.start()
 
     def configured_hook(self, kind: Any) -> Any:
         hook = kind.create_from_json_file(self.config, out_dir=self.out_dir)
@@ -77,7 +94,7 @@ def _keras_hook(plan: Plan) -> Any:
     options = Options(**plan.options)
     collections = ["weights", "biases", "gradients", *(["layers"] if options.activations else [])]
     hook = KerasHook(
-        plan.out_dir,
+        plan.run_dir,
         save_config=SaveConfig(save_interval=options.interval),
         include_collections=[*collections, *(["whole"] if options.tensors else [])],
         include_workers="all",
@@ -88,12 +105,25 @@ def _keras_hook(plan: Plan) -> Any:
     hook.get_collection("whole").include([pattern.pattern for pattern in options.whole_names])
     hook.get_collection("losses").save_config = SaveConfig(save_interval=1)
     hook.set_profiles(options.profiles)
+    hook.control = Control(str(plan.out_dir))
     return hook
 
 
 def _attach_to_keras(plan: Plan) -> None:
     keras = sys.modules["keras"]
     hook = functools.cache(lambda: _keras_hook(plan))
+    trained_layers: weakref.WeakSet[Any] = weakref.WeakSet()
+    has_trained = False
+
+    def note_training(model: Any) -> None:
+        nonlocal has_trained
+        layers = list(model._flatten_layers())
+        if has_trained and not plan.config and trained_layers.isdisjoint(layers):
+            plan.begin_next_run(hook().close)
+            hook.cache_clear()
+            trained_layers.clear()
+        trained_layers.update(layers)
+        has_trained = True
 
     def with_hook(method: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(method)
@@ -102,6 +132,8 @@ def _attach_to_keras(plan: Plan) -> None:
                 if keras.backend.backend() != "tensorflow":
                     raise RuntimeError("it needs Keras's TensorFlow backend")
                 bound = inspect.signature(method).bind(*args, **kwargs)
+                if method.__name__ == "fit":
+                    note_training(args[0])
                 callbacks = bound.arguments.get("callbacks") or []
                 # `fit` hands its own list, which has the hook, on to `evaluate`.
                 if not isinstance(callbacks, keras.callbacks.CallbackList):

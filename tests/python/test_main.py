@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from reading import by_name_and_step, rules_json, samples
+from reading import alerts, by_name_and_step, rules_json, samples
 
 PYTORCH = """
 import json, os, sys
@@ -18,10 +18,13 @@ class Encoder(nn.Linear): pass
 class Decoder(nn.Linear): pass
 
 os.chdir("/")
+assert os.path.exists(__file__)
 losses = []
 encoder, decoder = Encoder(4, 4), Decoder(4, 1)
 optimizer = torch.optim.SGD([*encoder.parameters(), *decoder.parameters()], 0.01)
-for _ in range(3):
+for step in range(3):
+    if step == 2:
+        optimizer = torch.optim.SGD([*encoder.parameters(), *decoder.parameters()], 0.001)
     loss = decoder(encoder(nn.Tanh()(torch.randn(5, 4)))).square().mean()
     loss.backward()
     optimizer.step()
@@ -65,6 +68,12 @@ x = np.ones((8, 4), "float32")
 show = lambda _, logs: print(float(logs["loss"]))
 report = keras.callbacks.LambdaCallback(on_train_batch_end=show)
 model.fit(x, x[:, :1], 2, 1, 0, [report], validation_data=(x[:2], x[:2, :1]))
+
+dead = keras.initializers.Constant([-100.0] * 19 + [5.0])
+layers = [keras.layers.Dense(20, "relu", bias_initializer=dead, name="dim"), keras.layers.Dense(1)]
+model = keras.Sequential([keras.Input((4,)), *layers])
+model.compile("adam", "mse", jit_compile=False)
+model.fit(x, x[:, :1], 2, 2, 0)
 """
 
 
@@ -85,13 +94,12 @@ def test_a_pytorch_script_is_watched_through_two_trainings(tmp_path):
     assert result.returncode == 7, result.stderr
     arguments, losses = json.loads(result.stdout)
     assert arguments == ["--out", "its own"]
-    saved = by_name_and_step(tmp_path / "run")
-    assert [saved["loss", step]["value"] for step in range(5)] == losses
-    assert {
-        ("activations/Encoder", 0),
-        ("gradients/Decoder.weight", 2),
-        ("gradients/0.weight", 4),
-    } <= saved.keys()
+    first = by_name_and_step(next((tmp_path / "run").glob("events*")))
+    second = by_name_and_step(tmp_path / "run/model_2")
+    assert [one["value"] for (name, _), one in first.items() if name == "loss"] == losses[:3]
+    assert [second["loss", step]["value"] for step in range(2)] == losses[3:]
+    assert {("activations/Encoder", 0), ("gradients/Decoder.weight", 2)} <= first.keys()
+    assert ("gradients/0.weight", 0) in second
     assert [step["step"] for step in rules_json("profile", tmp_path / "run/profiler")["steps"]] == [
         1,
         2,
@@ -119,7 +127,10 @@ def test_the_json_config_chooses_what_is_saved_and_a_stop_is_obeyed(tmp_path):
 def test_a_keras_script_gets_the_hook_beside_its_own_callbacks(tmp_path):
     result = run(tmp_path, "--out", "run", "--interval", "2", "job/train.py", script=KERAS)
     assert result.returncode == 0, result.stderr
-    trained = [one for one in samples(tmp_path / "run") if one["mode"] == "train"]
+    (alert,) = alerts(tmp_path / "run/model_2", "dead_relu")
+    assert alert["message"] == "95% of the units of dim/outputs are dead"
+    first = next((tmp_path / "run").glob("events*"))
+    trained = [one for one in samples(first) if one["mode"] == "train"]
     losses = [one["value"] for one in trained if one["name"] == "loss"]
     assert losses == pytest.approx(list(map(float, result.stdout.split())))
     assert len(losses) == 4

@@ -34,7 +34,7 @@ class _Witness:
         gradient = self._parameter.grad
         if gradient is None:
             return True
-        if gradient is self._gradient() and gradient._version == self._version:
+        if gradient._version == self._version and gradient is self._gradient():
             return False
         elements = local_elements(gradient)  # It may only have been clipped or unscaled.
         return elements is not None and not elements.any()

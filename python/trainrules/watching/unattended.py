@@ -61,6 +61,8 @@ class _Finder(interception.Listener):
         self._new: list[weakref.ref[Any]] = []
         self._waiting = ExitStack()
         self._watcher: Watcher | None = None
+        self._run_parameters: weakref.WeakValueDictionary[int, nn.Parameter]
+        self._run_parameters = weakref.WeakValueDictionary()
 
     def note(self, optimizer: Any) -> None:
         self._new.append(weakref.ref(optimizer))
@@ -104,17 +106,26 @@ class _Finder(interception.Listener):
             self._driver.register(model, optimizers, next(scalers, None))
             return
         start = 0
+        parameters = {id(one): one for one in model.parameters()}
         if self._watcher:  # A second phase of training goes on in the same file.
             start = self._watcher.step
             self._watcher.detach()
+        if start and parameters.keys().isdisjoint(self._run_parameters):
+            self._writer.before_close = lambda: None  # It would keep the old model in memory.
+            self._plan.begin_next_run(self._writer.close)
+            del self._writer
+            self._run_parameters.clear()
+            start = 0
+        self._run_parameters.update(parameters)
         ahead = [one for one in self._plan.options["profile"] if not _is_past(one, start)]
         options = self._plan.options | {"start_step": start, "profile": ahead}
         self._watcher = watch(model, optimizers, self._writer, **options)
+        self._watcher.take_requests_from(str(self._plan.out_dir))
 
     @functools.cached_property
     def _writer(self) -> Writer:
         rank, workers = structure.rank_and_workers()
-        return Writer(str(self._plan.out_dir), rank=rank, workers=workers)
+        return Writer(self._plan.run_dir, rank=rank, workers=workers)
 
     @functools.cached_property
     def _driver(self) -> Driver:

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from trainrules.control import Control
 from trainrules.encoding import Outcome
 from trainrules.values import Mode
 from trainrules.watching import interception, structure
@@ -50,6 +51,10 @@ class Watcher:
     def leave_stopping_to_caller(self) -> None:
         """For a loop that reads `should_stop`, but may not have before its first step ends."""
         self._loop_asks = True
+
+    def take_requests_from(self, folder: str | os.PathLike[str]) -> None:
+        """For a run whose watcher is told of another folder than `out_dir`."""
+        self._loop.control = Control(folder)
 
     def log(self, values: Mapping[str, Any], mode: Mode = "train") -> None:
         """Saves numbers or one-element tensors, under the step that is under way or just ended."""

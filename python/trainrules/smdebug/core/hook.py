@@ -86,7 +86,7 @@ class BaseHook:
         self._outputs: list[Output] | None = None
         self._closed = False
         self._guard = Guard("the hook failed to save something")
-        self._control = Control(self.out_dir)
+        self.control = Control(self.out_dir)
         self._requested_steps = 0
         self._saves_everything = False
         self._stop_requested = False
@@ -245,7 +245,7 @@ class BaseHook:
             self._profiler.end_step()
 
     def _take_requests(self, profiler: Profiler) -> None:
-        for request in () if self.dry_run else self._control.poll():
+        for request in () if self.dry_run else self.control.poll():
             if request.ask == "profile":
                 profiler.request(request.steps)
             elif not self._can_obey_alone():

@@ -9,7 +9,7 @@ import numpy as np
 
 from trainrules.smdebug.core.reductions import Reduction, figures_of, reduce
 from trainrules.smdebug.core.tensorboard_copy import TensorBoardCopy
-from trainrules.values import Array, Bits, Mode, Saved, Statistics
+from trainrules.values import Array, Bits, Mode, Saved, Statistics, UnitShares
 from trainrules.writer import Writer
 
 
@@ -31,6 +31,10 @@ class Arrays:
     def widen(self, tensor: Any) -> Any:
         """Flat and as floats, wherever it is best reduced."""
         return np.asarray(tensor).astype(np.float64).ravel()
+
+    def units(self, tensor: Any) -> Sequence[UnitShares]:
+        """Of a layer's output that may be a ReLU's, if the axis of its units is known."""
+        return ()
 
 
 class Moment(NamedTuple):
@@ -89,7 +93,10 @@ class Output:
             with np.errstate(all="ignore"):
                 elements = self._arrays.widen(tensor)
                 if not wish.whole:
-                    statistics = Statistics(shape, dtype, figures_of(elements))
+                    figures = figures_of(elements)
+                    may_be_relu = "layers" in wish.collections and figures.get("min") == 0
+                    units = self._arrays.units(tensor) if may_be_relu else ()
+                    statistics = Statistics(shape, dtype, figures, units)
                     values.append(Saved(name, statistics, wish.collections))
                 for one in wish.reductions:
                     number = reduce(elements, one, of_sample=self._arrays.is_std_of_sample)

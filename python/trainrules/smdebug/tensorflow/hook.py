@@ -2,8 +2,9 @@
 
 import functools
 import json
+import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -19,10 +20,11 @@ from trainrules.smdebug.core.output import Arrays
 from trainrules.smdebug.tensorflow.capture import Capture, Label, replica_number, scale_of
 from trainrules.smdebug.tensorflow.naming import VariableNames, numbered, role_of
 from trainrules.smdebug.tensorflow.tape import listen_to
-from trainrules.values import Array, Bits
+from trainrules.values import Array, Bits, UnitShares
 
 # These can be read between steps.
 OUTSIDE_THE_GRAPH = ("losses", "metrics", "sm_metrics", "weights", "biases", "optimizer_variables")
+_MOST_UNITS = 65_536
 _unconverted = tf.autograph.experimental.do_not_convert
 
 
@@ -36,6 +38,13 @@ class _TensorFlowArrays(Arrays):
 
     def copy(self, tensor: Any) -> Array | Bits:
         return np.asarray(tensor.numpy()) if isinstance(tensor, tf.Tensor) else super().copy(tensor)
+
+    def units(self, tensor: Any) -> Sequence[UnitShares]:
+        axis = 1 if keras.config.image_data_format() == "channels_first" else -1
+        if len(tensor.shape) < 2 or tensor.shape[axis] > _MOST_UNITS:
+            return ()
+        is_off = np.moveaxis(np.asarray(tensor) <= 0, axis, -1)
+        return [UnitShares(-math.inf, 0.0, is_off.reshape(-1, is_off.shape[-1]).mean(0))]
 
 
 class TensorFlowHook(BaseHook):
