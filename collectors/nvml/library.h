@@ -73,9 +73,11 @@ class Library {
   Library& operator=(const Library&) = delete;
   ~Library() { Call("nvmlShutdown"); }
 
-  // The arguments must have the function's exact types. Any driver may lack any function.
+  // The arguments must have the function's exact types. Any driver may lack any function. Our types
+  // match NVIDIA's in layout and not in name, which UBSan would take for a wrong call.
   template <typename... Arguments>
-  Status Call(const char* name, Arguments... arguments) const {
+  __attribute__((no_sanitize("undefined"))) Status Call(const char* name,
+                                                        Arguments... arguments) const {
     const auto function = reinterpret_cast<Status (*)(Arguments...)>(Find(name));
     return function == nullptr ? kFunctionNotFound : function(arguments...);
   }

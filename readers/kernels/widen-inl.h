@@ -110,7 +110,8 @@ void Widen(const typename Format::Stored* from, size_t count, typename Format::W
     for (; i + lanes <= count; i += lanes) widen(from + i, into + i);
     if (i < count) {
       std::array<Stored, hn::MaxLanes(IntTag())> tail{};
-      std::memcpy(tail.data(), from + i, (count - i) * sizeof(Stored));
+      std::memcpy(tail.data(), reinterpret_cast<const char*>(from) + i * sizeof(Stored),
+                  (count - i) * sizeof(Stored));
       widen(tail.data(), into + i);
     }
   }

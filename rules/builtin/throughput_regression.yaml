@@ -8,13 +8,13 @@ look_alikes: >
   where the gate runs, at several times of day, or switch this rule off on shared runners.
 params:
   min_effect:
-    default: 0.03
-    description: The share by which steps must be slower, beyond the noise.
+    default: 0.05
+    description: The share by which steps must be slower. They must also be slower beyond the noise.
   confidence:
-    default: 0.98
+    default: 0.95
     description: Of the intervals, for all of the rule's series together.
   assumed_spread:
-    default: 0.01
+    default: 0.02
     description: The share by which good runs are taken to differ, while the baseline has under five.
 select: {mode: train}
 at: end
@@ -28,13 +28,13 @@ advice: >-
   OLD`. Look for a new .item() or copy in the loop, and for slower loading of data.
 cases:
   - select: {any_of: [{collection: step_time}, {name: profile/step_time}]}
-    when: usual.low > min_effect
+    when: usual.low > 0 and usual.change > min_effect
     worst: usual.low
     message: >-
       step time {usual.change:+.0%} ({usual.low:.0%} to {usual.high:.0%}): {name} is
       {usual.value:.4g} against the baseline's {usual.baseline:.4g}
   - select: {collection: throughput}
-    when: usual.high < -min_effect
+    when: usual.high < 0 and usual.change < -min_effect
     worst: -usual.high
     message: >-
       throughput {usual.change:+.0%} ({usual.low:.0%} to {usual.high:.0%}): {name} is
@@ -42,7 +42,7 @@ cases:
   - select: {collection: losses}
     prefer: {collection: total_loss}
     unless_run_has: {collection: [step_time, throughput], mode: train}
-    when: pace.low > min_effect
+    when: pace.low > 0 and pace.change > min_effect
     worst: pace.low
     show: (time - previous(time)) / (step - previous(step))
     message: >-
