@@ -58,3 +58,9 @@ tests:
         histogram: true
         shape: [40000]
     expect: []
+  - name: knows Keras's name for a ReLU that never gave anything
+    steps: 600
+    every: 50
+    series:
+      activations/re_lu_1: {elements: 0, shape: [32, 64]}
+    expect: [dead_relu]

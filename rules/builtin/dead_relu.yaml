@@ -25,7 +25,9 @@ select:
   # Other functions have outputs near zero too.
   except: {regex: '(?i)leaky|prelu|sigmoid|softmax|attn|attention|prob|mask|gate|input|pre.?act'}
 let:
-  is_relu: min == 0 and (name matches "*relu*" or name matches "*ReLU*" or any(max > 1, so_far))
+  is_relu: >-
+    min == 0 and (name matches "*relu*" or name matches "*ReLU*" or name matches "*re_lu*"
+                  or any(max > 1, so_far))
   active: mean(1 - unit_share(-inf, 0, axis), 3, at_least=1)
   dead: share(active < threshold_inactivity / 100 across units)
   # An outlier puts everything into the first bucket, but then the moments show activity.
