@@ -68,17 +68,17 @@ const ExactPoint* BaselineSeries::ExactAt(int64_t step) const {
   return found != exact.end() && found->step == step ? &*found : nullptr;
 }
 
-std::span<const BaselineSeries> Baseline::Namesakes(const Series& other) const {
+std::span<const BaselineSeries> Baseline::Namesakes(const Series& series) const {
   const auto found = std::ranges::equal_range(
-      series, WhatItMeasures(other), {},
+      this->series, WhatItMeasures(series), {},
       [](const BaselineSeries& one) { return WhatItMeasures(one.series); });
   return {found.begin(), found.end()};
 }
 
-const BaselineSeries* Baseline::Find(const Series& other) const {
-  const std::span<const BaselineSeries> namesakes = Namesakes(other);
+const BaselineSeries* Baseline::Find(const Series& series) const {
+  const std::span<const BaselineSeries> namesakes = Namesakes(series);
   for (const BaselineSeries& one : namesakes) {
-    if (one.series.worker == other.worker && one.series.device == other.device) return &one;
+    if (one.series.worker == series.worker && one.series.device == series.device) return &one;
   }
   return namesakes.empty() ? nullptr : &namesakes.front();
 }
