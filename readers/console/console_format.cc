@@ -63,7 +63,7 @@ class PatternFormat : public Format {
         return ClaimLog(file);
       }
     } catch (const ReadError& error) {
-      return Claim::Skipped(error.what());
+      return Claim{.skip_reason = error.what(), .note = std::string("not read: ") + error.what()};
     }
     return std::nullopt;
   }
