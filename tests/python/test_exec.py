@@ -99,7 +99,9 @@ def test_a_terminal_stays_one_and_ctrl_c_arrives_once():
             seen += os.read(ours, 1)
 
     resize(77)
-    command = ["setsid", "--ctty", RULES, "exec", "--", sys.executable, "-c", ON_A_TERMINAL]
+    # A shell that runs the tests in the background makes them ignore SIGINT.
+    command = ["env", "--default-signal", "setsid", "--ctty", RULES, "exec", "--"]
+    command += [sys.executable, "-c", ON_A_TERMINAL]
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process:
         try:
             expect(b"terminals [True, True, True] 77\r\nname? ")
