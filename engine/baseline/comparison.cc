@@ -25,9 +25,13 @@ double Median(std::vector<double> values) {
 }
 
 double Bin::*MemberFor(Figure figure) {
-  constexpr std::array kMembers = {&Bin::mean, &Bin::median, &Bin::max, &Bin::pace};
+  constexpr std::array kMembers = {&Bin::mean, &Bin::median, &Bin::max,
+                                   &Bin::pace, &Bin::median, &Bin::median};
   return kMembers.at(static_cast<size_t>(figure));
 }
+
+// Other work on a machine only ever slows a job, so its speed shows in its best stretches.
+bool IsOfSpeed(Figure figure) { return figure >= Figure::kPace; }
 
 struct StepRange {
   double first = 0;
@@ -113,7 +117,27 @@ Level LevelOf(const Curve& curve, Figure figure, StepRange range, std::span<cons
   }
   if (values.empty()) return {};
   if (figure == Figure::kPeak) return {std::ranges::max(values)};
+  if (IsOfSpeed(figure)) {
+    std::ranges::sort(values);
+    const size_t tenth = values.size() / 10;
+    return {values[figure == Figure::kCeiling ? values.size() - 1 - tenth : tenth]};
+  }
   return {figure == Figure::kMean ? Mean(values) : Median(values), OwnNoise(curve, bins, member)};
+}
+
+// One run on a busy machine would widen the interval until no slowdown showed.
+void DropOutlier(std::vector<Level>& levels) {
+  constexpr size_t kFewest = 4;
+  constexpr double kLeastShare = 0.1;
+  if (levels.size() < kFewest) return;
+  std::ranges::sort(levels, {}, &Level::value);
+  const double middle = levels[levels.size() / 2].value;
+  if (levels.back().value - middle < middle - levels.front().value) std::ranges::reverse(levels);
+  const double next = levels[levels.size() - 2].value;
+  const double gap = std::abs(levels.back().value - next);
+  if (gap > std::abs(next - levels.front().value) && gap > kLeastShare * std::abs(middle)) {
+    levels.pop_back();
+  }
 }
 
 // Sets the baseline, the change and its interval. Positive figures are compared as ratios, since a
@@ -198,6 +222,7 @@ std::optional<Comparison> Compare(const ComparisonSpec& spec, const Curve& own,
     if (const Level other = level_of(*curve); IsFinite(other.value)) levels.push_back(other);
   }
   if (!IsFinite(level.value) || levels.empty()) return std::nullopt;
+  if (IsOfSpeed(spec.figure)) DropOutlier(levels);
   Comparison result{.figure = std::string(NameOf(spec.figure)), .value = level.value};
   if (const StepRange range = range_of(own); own.has_steps && std::abs(range.last) < 9e18) {
     result.first_step = std::llround(range.first);

@@ -11,7 +11,8 @@ constexpr auto kBaselineFields =
                                      "spread", "last_step", "runs", "missing"});
 constexpr auto kComparisonFields = std::to_array<std::string_view>(
     {"value", "baseline", "change", "low", "high", "first_step", "last_step"});
-constexpr auto kFigures = std::to_array<std::string_view>({"mean", "median", "peak", "pace"});
+constexpr auto kFigures =
+    std::to_array<std::string_view>({"mean", "median", "peak", "pace", "floor", "ceiling"});
 
 int NumberOf(const std::string& word, std::span<const std::string_view> names, const Syntax& place,
              const std::string& what) {

@@ -129,7 +129,7 @@ constexpr Scope ScopeOf(ItemField field) {
 
 // How a series is held against the same one of the baseline, once its run has ended.
 struct ComparisonSpec {
-  enum class Figure : uint8_t { kMean, kMedian, kPeak, kPace };
+  enum class Figure : uint8_t { kMean, kMedian, kPeak, kPace, kFloor, kCeiling };
 
   Figure figure = Figure::kMean;
   double from = 0;  // With `to`, a part of the steps that all the runs have, from 0 to 1.

@@ -26,3 +26,13 @@ tests:
     series: {loss: 1}
     baseline: {runs: 5, steps: 200, every: 10, seconds_per_step: 5, series: {loss: 1}}
     expect: [{message: "step time +20%"}]
+  - name: is quiet on a machine that is busy for most of the run
+    steps: 500
+    series: {step_time: "if(step < 400, 0.15, 0.1) + 0.005 * noise"}
+    baseline: *seeds
+    expect: []
+  - name: is not blinded by one seed that ran on a busy machine
+    steps: 500
+    series: {step_time: 0.115}
+    baseline: {runs: 5, steps: 500, series: {step_time: "if(attempt == 2, 0.18, 0.1)"}}
+    expect: [{message: "step time +15% ("}]

@@ -1,6 +1,6 @@
 name: throughput_regression
 description: >
-  Steps take longer than in the baseline.
+  Steps take longer than in the baseline, even in the fastest tenth of the run.
 needs: >
   A step time or a throughput, or else a training loss with times, that the baseline has too.
 look_alikes: >
@@ -8,7 +8,7 @@ look_alikes: >
   where the gate runs, at several times of day, or switch this rule off on shared runners.
 params:
   min_effect:
-    default: 0.05
+    default: 0.08
     description: The share by which steps must be slower. They must also be slower beyond the noise.
   confidence:
     default: 0.95
@@ -20,7 +20,8 @@ select: {mode: train}
 at: end
 let:
   # The first steps compile, and fill caches.
-  usual: compare("median", 0.1, 1, confidence, assumed_spread)
+  usual: compare("floor", 0.1, 1, confidence, assumed_spread)
+  rate: compare("ceiling", 0.1, 1, confidence, assumed_spread)
   pace: compare("pace", 0.1, 1, confidence, assumed_spread)
 show: value
 advice: >-
@@ -34,11 +35,11 @@ cases:
       step time {usual.change:+.0%} ({usual.low:.0%} to {usual.high:.0%}): {name} is
       {usual.value:.4g} against the baseline's {usual.baseline:.4g}
   - select: {collection: throughput}
-    when: usual.high < 0 and usual.change < -min_effect
-    worst: -usual.high
+    when: rate.high < 0 and rate.change < -min_effect
+    worst: -rate.high
     message: >-
-      throughput {usual.change:+.0%} ({usual.low:.0%} to {usual.high:.0%}): {name} is
-      {usual.value:.4g} against the baseline's {usual.baseline:.4g}
+      throughput {rate.change:+.0%} ({rate.low:.0%} to {rate.high:.0%}): {name} is
+      {rate.value:.4g} against the baseline's {rate.baseline:.4g}
   - select: {collection: losses}
     prefer: {collection: total_loss}
     unless_run_has: {collection: [step_time, throughput], mode: train}
