@@ -137,6 +137,9 @@ JudgedRun JudgeRun(const Config& config, Pipeline& pipeline, const RunPlan& run,
   });
   Judge judge(config.rules, run.name);
   if (charts != nullptr) judge.TraceTo(*charts);
+  if (ThreadPool& pool = pipeline.pool(); pipeline.found().runs.size() < pool.jobs()) {
+    judge.SpreadWith(std::bind_front(&ThreadPool::ParallelFor, &pool));
+  }
   pipeline.Read(run, series, [&](std::span<const Sample> samples) {
     if (charts != nullptr) charts->Add(samples);
     judge.Feed(samples);

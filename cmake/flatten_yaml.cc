@@ -16,23 +16,42 @@ std::string Head(char kind, const YAML::Mark& mark, size_t size) {
   return kind + std::to_string(mark.pos) + ' ' + std::to_string(size) + ' ';
 }
 
+using Entry = std::pair<YAML::Node, YAML::Node>;
+
+// A mapping's own entries, and then those of its `<<` that it does not override.
+std::vector<Entry> EntriesOf(const YAML::Node& map) {
+  std::vector<Entry> entries;
+  for (const auto& entry : map) {
+    if (entry.first.Scalar() != "<<") entries.emplace_back(entry.first, entry.second);
+  }
+  const YAML::Node merged = map["<<"];
+  if (!merged) return entries;
+  if (!merged.IsMap()) throw YAML::Exception(merged.Mark(), "a merge of several");
+  for (const Entry& entry : EntriesOf(merged)) {
+    if (!map[entry.first.Scalar()]) entries.push_back(entry);
+  }
+  return entries;
+}
+
 // `fallback` is the place of a null, which has none of its own.
 std::string Flatten(const YAML::Node& node, const YAML::Mark& fallback) {
   if (node.IsNull()) return Head('n', fallback, 0);
   if (node.IsScalar()) return Head('s', node.Mark(), node.Scalar().size()) + node.Scalar();
-  std::string flat = Head(node.IsMap() ? 'm' : 'l', node.Mark(), node.size());
-  for (const auto& child : node) {
-    if (!node.IsMap()) {
-      flat += Flatten(child, node.Mark());
-      continue;
-    }
-    if (child.first.Scalar() == "<<") throw YAML::Exception(child.first.Mark(), "a merge");
-    flat += Flatten(child.first, node.Mark()) + Flatten(child.second, child.first.Mark());
+  if (node.IsSequence()) {
+    std::string flat = Head('l', node.Mark(), node.size());
+    for (const YAML::Node& item : node) flat += Flatten(item, node.Mark());
+    return flat;
+  }
+  const std::vector<Entry> entries = EntriesOf(node);
+  std::string flat = Head('m', node.Mark(), entries.size());
+  for (const auto& [key, value] : entries) {
+    flat += Flatten(key, node.Mark()) + Flatten(value, key.Mark());
   }
   return flat;
 }
 
-// Empty where the program's own parser is needed: to merge, or to show an error in its place.
+// Empty where the program's own parser is needed: to merge several, or to show an error in its
+// place.
 std::string FlattenFile(const std::string& path) {
   try {
     return Flatten(YAML::LoadFile(path), {});

@@ -25,6 +25,8 @@ class Judge {
 
   // Before the first sample. `tracer` must outlive the judge.
   void TraceTo(Tracer& tracer) { group_.TraceTo(tracer); }
+  // Lets the rules work side by side on large batches. It changes no result.
+  void SpreadWith(ParallelFor parallel_for) { group_.SpreadWith(std::move(parallel_for)); }
   void Feed(std::span<const Sample> samples) { group_.Feed(samples); }
   // Call once, when no more samples will come.
   Judgement Finish();

@@ -34,33 +34,69 @@ void RuleGroup::Bind(const Series& series, uint64_t sequence,
 }
 
 void RuleGroup::TraceTo(Tracer& tracer) {
+  is_traced_ = true;
   for (RuleState& state : rules_) {
     for (Trigger& trigger : state.triggers) trigger.TraceTo(tracer, state.rule.spec.name);
   }
 }
 
 void RuleGroup::Feed(std::span<const Sample> samples) {
-  for (size_t done = 0; done < samples.size(); done += Router::kSliceSamples) {
-    router_.Route(samples.subspan(done, std::min(Router::kSliceSamples, samples.size() - done)));
-    Advance(/*at_end=*/false);
+  // With fewer, waking a thread takes longer than the work that it would be given.
+  constexpr size_t kFewestToSpread = 4096;
+  constexpr size_t kMostToSpread = 16384;
+  while (!samples.empty()) {
+    const bool spreads = parallel_for_ && !is_traced_ && samples.size() >= kFewestToSpread;
+    const size_t count = std::min(spreads ? kMostToSpread : Router::kSliceSamples, samples.size());
+    router_.Route(samples.first(count));
+    samples = samples.subspan(count);
+    if (spreads) {
+      AdvanceSideBySide();
+    } else {
+      Advance(/*at_end=*/false);
+    }
   }
 }
 
 void RuleGroup::Advance(bool at_end) {
+  for (RuleState& state : rules_) AdvanceRule(state, at_end);
+  AdvanceContext();
+}
+
+void RuleGroup::AdvanceSideBySide() {
+  // The busiest go first, so that the threads end together.
+  std::vector<std::pair<size_t, RuleState*>> order;
   for (RuleState& state : rules_) {
-    for (Trigger& trigger : state.triggers) {
-      trigger.evaluation().Advance(at_end);
-      if (at_end) trigger.Finish(router_.series(), router_.sample_count());
-      trigger.blame().Forget(trigger.evaluation());
-    }
-    if (state.transitions.empty()) continue;
-    transitions_ += state.transitions.size();
-    std::stable_sort(
-        state.transitions.begin(), state.transitions.end(),
-        [](const Transition& a, const Transition& b) { return a.row.decided < b.row.decided; });
-    for (Transition& transition : state.transitions) state.book.Apply(std::move(transition));
-    state.transitions.clear();
+    size_t rows = 0;
+    for (const Trigger& trigger : state.triggers) rows += trigger.evaluation().arrived_rows();
+    order.emplace_back(rows, &state);
   }
+  std::ranges::sort(order, std::greater<>());
+  parallel_for_(order.size(), [&](size_t i) { AdvanceRule(*order[i].second, /*at_end=*/false); });
+  AdvanceContext();
+}
+
+void RuleGroup::AdvanceRule(RuleState& state, bool at_end) const {
+  for (Trigger& trigger : state.triggers) {
+    trigger.evaluation().Advance(at_end);
+    if (at_end) trigger.Finish(router_.series(), router_.sample_count());
+    trigger.blame().Forget(trigger.evaluation());
+  }
+  if (state.transitions.empty()) return;
+  state.transition_count += state.transitions.size();
+  std::stable_sort(
+      state.transitions.begin(), state.transitions.end(),
+      [](const Transition& a, const Transition& b) { return a.row.decided < b.row.decided; });
+  for (Transition& transition : state.transitions) state.book.Apply(std::move(transition));
+  state.transitions.clear();
+}
+
+uint64_t RuleGroup::transitions() const {
+  uint64_t count = 0;
+  for (const RuleState& state : rules_) count += state.transition_count;
+  return count;
+}
+
+void RuleGroup::AdvanceContext() {
   context_.Advance([this](std::vector<uint64_t>& needed) {
     for (const RuleState& state : rules_) {
       for (const Trigger& trigger : state.triggers) trigger.evaluation().ListHeld(needed);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,6 +23,9 @@ struct Finding {
   uint64_t episode = 0;
 };
 
+// Calls body(0) ... body(count - 1), on any threads, and returns when all have.
+using ParallelFor = std::function<void(size_t count, const std::function<void(size_t)>& body)>;
+
 // The rules at work on one run: it routes samples to them, and keeps what each has found.
 class RuleGroup {
  public:
@@ -33,13 +37,14 @@ class RuleGroup {
   void AddRule(const Rule& rule) { rules_.emplace_back(rule, run_); }
   // After the rules are added, and before the first sample. `tracer` must outlive the group.
   void TraceTo(Tracer& tracer);
+  void SpreadWith(ParallelFor parallel_for) { parallel_for_ = std::move(parallel_for); }
   void Feed(std::span<const Sample> samples);
   // With `at_end`, nothing waits any longer.
   void Advance(bool at_end);
 
   const Router& router() const { return router_; }
   // Rises whenever a series begins or ceases to offend.
-  uint64_t transitions() const { return transitions_; }
+  uint64_t transitions() const;
   RuleOutcome OutcomeOf(size_t rule) const;
   uint64_t LateRowsOf(size_t rule) const;
   std::vector<Finding> FindingsOf(size_t rule) const;
@@ -55,15 +60,21 @@ class RuleGroup {
     std::deque<Trigger> triggers;
     AlertBook book;
     uint64_t series = 0;
+    uint64_t transition_count = 0;
   };
 
   void Bind(const Series& series, uint64_t sequence, std::vector<Destination>& destinations);
+  // Changes only `state`.
+  void AdvanceRule(RuleState& state, bool at_end) const;
+  void AdvanceSideBySide();
+  void AdvanceContext();
 
   std::string run_;
   std::deque<RuleState> rules_;
   ContextLog context_;
   Router router_;
-  uint64_t transitions_ = 0;
+  ParallelFor parallel_for_;
+  bool is_traced_ = false;  // All rules then write to one tracer, and must take turns.
 };
 
 }  // namespace trainrules

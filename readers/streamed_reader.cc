@@ -18,7 +18,11 @@ class StreamedReader : public Reader {
 
   Progress Read(uint64_t budget, Batch& batch) override {
     if (progress_ == Progress::kWaiting) window_.Advance(budget);
-    progress_ = reader_->Read(budget, batch);
+    // The next bytes are unpacked while these are parsed.
+    context_.pool.ParallelFor(window_.flow() == Flow::kMore ? 2 : 1, [&](size_t part) {
+      if (part == 0) progress_ = reader_->Read(budget, batch);
+      if (part == 1) window_.Prefetch(budget);
+    });
     if (progress_ == Progress::kDone) ReportEnd(batch);
     const bool has_more = progress_ == Progress::kWaiting && window_.flow() == Flow::kMore;
     return has_more ? Progress::kMore : progress_;

@@ -38,6 +38,7 @@ class Evaluation {
   void Advance(bool at_end);
 
   size_t member_count() const { return member_count_; }
+  size_t arrived_rows() const { return arrived_.rows.size(); }
   const Series* switched_off_by() const { return roster_.switched_off_by(); }
   bool IsRetired(uint32_t member) const { return roster_.IsRetired(member); }
   uint64_t late_rows() const;

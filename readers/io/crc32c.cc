@@ -3,6 +3,11 @@
 #include <isa-l/crc.h>
 
 #include <algorithm>
+#include <cstring>
+
+#ifdef __x86_64__
+#include <nmmintrin.h>
+#endif
 
 namespace trainrules {
 namespace {
@@ -30,9 +35,32 @@ uint32_t Join(uint32_t first, uint32_t second, uint64_t second_length, uint32_t 
   return first ^ second;
 }
 
+#ifdef __x86_64__
+template <typename Word>
+Word Take(std::string_view& bytes) {
+  Word word = 0;
+  std::memcpy(&word, bytes.data(), sizeof word);
+  bytes.remove_prefix(sizeof word);
+  return word;
+}
+
+// For a record of one scalar, ISA-L takes longer to set up than this takes in all.
+[[gnu::target("sse4.2")]] uint32_t ShortCrc32c(std::string_view bytes, uint32_t before) {
+  uint64_t wide = ~before;
+  while (bytes.size() >= 8) wide = _mm_crc32_u64(wide, Take<uint64_t>(bytes));
+  auto state = static_cast<uint32_t>(wide);
+  if (bytes.size() >= 4) state = _mm_crc32_u32(state, Take<uint32_t>(bytes));
+  if (bytes.size() >= 2) state = _mm_crc32_u16(state, Take<uint16_t>(bytes));
+  return ~(bytes.empty() ? state : _mm_crc32_u8(state, Take<uint8_t>(bytes)));
+}
+#endif
+
 }  // namespace
 
 uint32_t Crc32c(std::string_view bytes, uint32_t before) {
+#ifdef __x86_64__
+  if (bytes.size() < 256 && __builtin_cpu_supports("sse4.2")) return ShortCrc32c(bytes, before);
+#endif
   constexpr size_t kLongestCall = size_t{1} << 30;  // ISA-L takes the length as an int.
   uint32_t state = ~before;
   while (!bytes.empty()) {

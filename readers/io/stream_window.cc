@@ -42,14 +42,23 @@ void StreamWindow::Advance(size_t length) {
   if (bytes_.size() >= kMostBytes) {
     throw ReadError("a record of over 256 MiB can be read only from a plain file, without gzip");
   }
+  // Growing by a share keeps a reader that waits for a long record from quadratic work.
+  const size_t size = std::min(bytes_.size() + std::max(length, bytes_.size() / 4), kMostBytes);
+  bytes_ += prefetched_;
+  prefetched_.clear();
+  error_ = prefetch_error_;
+  flow_ = Fill(size, bytes_, error_);
+}
+
+void StreamWindow::Prefetch(size_t length) { Fill(length, prefetched_, prefetch_error_); }
+
+Flow StreamWindow::Fill(size_t size, std::string& bytes, std::string& error) {
   try {
-    // Growing by a share keeps a reader that waits for a long record from quadratic work.
-    const size_t more = std::max(length, bytes_.size() / 4);
-    flow_ = stream_->FillTo(std::min(bytes_.size() + more, kMostBytes), bytes_);
-  } catch (const ReadError& error) {
-    flow_ = Flow::kEnded;
-    error_ = error.what();
+    if (error.empty()) return stream_->FillTo(size, bytes);
+  } catch (const ReadError& thrown) {
+    error = thrown.what();
   }
+  return Flow::kEnded;
 }
 
 }  // namespace trainrules

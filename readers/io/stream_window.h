@@ -26,6 +26,8 @@ class StreamWindow : public Storage {
 
   // Lets the file grow by about `length`. If the stream fails, the file ends there: see error().
   void Advance(size_t length);
+  // Takes bytes off the stream for the next Advance(). The file can be read meanwhile.
+  void Prefetch(size_t length);
 
   Flow flow() const { return flow_; }
   uint64_t size() const { return start_ + bytes_.size(); }
@@ -35,10 +37,14 @@ class StreamWindow : public Storage {
   class View;
   static constexpr uint64_t kNothingRead = UINT64_MAX;
 
+  Flow Fill(size_t size, std::string& bytes, std::string& error);
+
   std::filesystem::path path_;
   std::unique_ptr<ByteStream> stream_;
   const Storage& others_;
   std::string bytes_;
+  std::string prefetched_;
+  std::string prefetch_error_;
   uint64_t start_ = 0;
   mutable std::atomic<uint64_t> needed_from_ = kNothingRead;  // The lowest read since Advance().
   Flow flow_ = Flow::kMore;

@@ -177,7 +177,7 @@ class ChromeTraceReader : public Reader {
     return true;
   }
 
-  bool ParseEvent(JsonScanner& scanner) {
+  [[gnu::flatten]] bool ParseEvent(JsonScanner& scanner) {
     event_.phase = event_.category = event_.process = event_.thread = start_ = duration_ = {};
     event_.args.clear();
     name_ = {};

@@ -109,13 +109,6 @@ std::vector<JsonValue> JsonValue::Items() const {
   return items;
 }
 
-bool JsonScanner::Key(std::string_view& key) {
-  JsonValue value;
-  if (Peek() != '"' || !EscapedString(value)) return false;
-  key = value.text;
-  return Take(':');
-}
-
 // NOLINTNEXTLINE(misc-no-recursion): the depth is bounded.
 bool JsonScanner::Value(JsonValue& value, int depth, bool in_array) {
   const char first = Peek();
@@ -143,7 +136,7 @@ bool JsonScanner::Plain(JsonValue& value) {
   return at != start && !starved_;
 }
 
-bool JsonScanner::EscapedString(JsonValue& value) {
+bool JsonScanner::UnusualString(JsonValue& value) {
   const char* start = at_ + 1;
   bool is_ordinary = true;
   for (const char* at = start; at != end_; ++at) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -46,9 +48,18 @@ class JsonScanner {
   JsonScanner(std::string_view text, Quotes quotes)
       : at_(text.data()), end_(text.data() + text.size()), quotes_(quotes) {}
 
-  bool Value(JsonValue& value) { return Value(value, 0, false); }
+  bool Value(JsonValue& value) {
+    const char first = Peek();
+    if (first == '"' && quotes_ == Quotes::kEscaped) return EscapedString(value);
+    return first >= '0' && first <= '9' ? Plain(value) : Value(value, 0, false);
+  }
   // A key and its colon.
-  bool Key(std::string_view& key);
+  bool Key(std::string_view& key) {
+    JsonValue value;
+    if (Peek() != '"' || !EscapedString(value)) return false;
+    key = value.text;
+    return Take(':');
+  }
   // Calls `on_member(key)`, which must take the value and return whether it could.
   template <typename OnMember>
   bool Object(const OnMember& on_member) {
@@ -65,8 +76,10 @@ class JsonScanner {
 
   // The next character that is no space, or '\0'.
   char Peek() {
-    while (at_ != end_ && (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t')) ++at_;
-    if (at_ != end_) return *at_;
+    for (; at_ != end_; ++at_) {
+      const char c = *at_;
+      if (c > ' ' || (c != ' ' && c != '\n' && c != '\r' && c != '\t')) return c;
+    }
     starved_ = true;
     return '\0';
   }
@@ -93,7 +106,26 @@ class JsonScanner {
 
   bool Value(JsonValue& value, int depth, bool in_array);
   bool Plain(JsonValue& value);
-  bool EscapedString(JsonValue& value);
+  // Most strings are plain ASCII, and their end is looked for eight bytes at a time.
+  bool EscapedString(JsonValue& value) {
+    constexpr uint64_t kEach = 0x0101'0101'0101'0101;
+    for (const char* at = at_ + 1; end_ - at >= 8; at += 8) {
+      uint64_t word = 0;
+      std::memcpy(&word, at, sizeof word);
+      // The lowest top bit is that of the first quote, backslash, control or non-ASCII byte.
+      const uint64_t marks = (((word ^ ('"' * kEach)) - kEach) | ((word ^ ('\\' * kEach)) - kEach) |
+                              (word - ' ' * kEach) | word) &
+                             (0x80 * kEach);
+      if (marks == 0) continue;
+      at += std::countr_zero(marks) / 8;
+      if (*at != '"') break;
+      value = {{at_ + 1, at}, JsonValue::Kind::kString};
+      at_ = at + 1;
+      return true;
+    }
+    return UnusualString(value);
+  }
+  bool UnusualString(JsonValue& value);
   bool RawString(JsonValue& value, bool in_array);
   bool ValueEndsHere(bool in_array);
 

@@ -27,6 +27,23 @@ class Commands : public ::testing::Test {
   std::string bad = Log("bad", "loss", {3, 2, NAN});
 };
 
+TEST_F(Commands, RulesThatWorkSideBySideFindTheSame) {
+  std::string bytes;
+  for (int step = 0; step < 4000; ++step) {
+    const double loss = (2 + 8 / std::sqrt(step + 1.0)) * (step / 500 == 3 ? 5 : 1);
+    bytes += ScalarRecord("loss", step, step == 3999 ? NAN : loss);
+    bytes += ScalarRecord("lr", step, 1e-3);
+    for (int layer = 0; layer < 6; ++layer) {
+      const double norm = layer == 0 && step > 2500 ? 1e-12 : 1 + 0.1 * std::sin(step + layer);
+      bytes += ScalarRecord("grad_norm/layer" + std::to_string(layer), step, norm);
+    }
+  }
+  const std::string log = dir.Write("long/events.out.tfevents.1", bytes);
+  const std::string alone = Cli({"run", log, "--format", "json", "--jobs", "1"}).out;
+  EXPECT_GE(Json::Parse(alone)["alerts"].size(), 3);
+  EXPECT_EQ(Cli({"run", log, "--format", "json", "--jobs", "4"}).out, alone);
+}
+
 TEST_F(Commands, RunKeepsABadRunAndAnUnjudgedOneApart) {
   EXPECT_EQ(Cli({"run", good}).code, 0);
   EXPECT_EQ(Cli({"run", bad}).code, 1);

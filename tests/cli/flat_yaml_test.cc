@@ -19,7 +19,7 @@ void Spell(const Yaml& yaml, const Origins& origins, std::vector<std::string>& l
 
 TEST(FlatYaml, IsWhatParsingGivesForEachBuiltInFile) {
   ASSERT_EQ(FlattenedFiles().size(), EmbeddedFiles().size());
-  EXPECT_NE(FlattenedFiles().front().text, "");
+  for (const EmbeddedFile& file : FlattenedFiles()) EXPECT_NE(file.text, "") << file.path;
   for (const EmbeddedFile& file : EmbeddedFiles()) {
     const std::string path(file.path);
     Origins origins;

@@ -180,6 +180,15 @@ TEST(Crc32c, MatchesTheKnownValueAndJoins) {
   }
 }
 
+TEST(Crc32c, IsTheSameInShortPiecesAsWhole) {
+  const std::string bytes = RandomBytes(5000);
+  for (size_t piece = 1; piece < 300; ++piece) {
+    uint32_t crc = 0;
+    for (size_t at = 0; at < bytes.size(); at += piece) crc = Crc32c(bytes.substr(at, piece), crc);
+    EXPECT_EQ(crc, Crc32c(bytes)) << piece;
+  }
+}
+
 TEST(ScanExtent, GivesTheSameBitsOnAnyNumberOfThreads) {
   const std::string elements = Normal<float>(900'001, 1, 2);
   const TempDir dir;
