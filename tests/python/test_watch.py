@@ -234,6 +234,17 @@ def test_compiled_models_keep_their_graphs_and_give_activations(tmp_path, how):
         assert steps_of(saved, name) == [0, 2, 4, 6]
 
 
+@pytest.mark.parametrize("strict", [False, True])
+def test_a_watched_model_can_be_exported(tmp_path, strict):
+    model, optimizer = new_job()
+    example = (torch.ones(4, 8, device=DEVICE),)
+    expected = str(torch.export.export(model, example, strict=strict).graph)
+    with trainrules.watch(model, optimizer, tmp_path, interval=1):
+        assert str(torch.export.export(model, example, strict=strict).graph) == expected
+        train(model, optimizer, 2)
+    assert steps_of(by_name_and_step(tmp_path), "activations/fc2.tanh") == [0, 1]
+
+
 def test_an_optimizer_with_a_closure_gives_its_first_evaluation(tmp_path):
     model, optimizer = new_job(optimizer=torch.optim.LBFGS, max_iter=3)
     seen = []

@@ -14,6 +14,16 @@ from trainrules.watching.transfer import is_capturing
 
 _MOST_CALLS = 64
 _is_jit_tracing = getattr(torch.jit, "is_tracing", lambda: False)  # TorchScript is being removed.
+_EXPORT_FLAGS = [
+    name for name in ("_is_exporting_flag", "_is_compiling_flag") if hasattr(torch.compiler, name)
+]
+
+
+def _is_exporting() -> bool:
+    """PyTorch 2.6 lacks `is_exporting`, and 2.11 takes it to be true in all compiled code."""
+    if _EXPORT_FLAGS:
+        return bool(getattr(torch.compiler, _EXPORT_FLAGS[0]))
+    return bool(torch.compiler.is_exporting())
 
 
 def _nothing(*_: object) -> None:
@@ -130,7 +140,7 @@ class Calls:
             return
         if torch.compiler.is_compiling():
             # The compiler turns these into assignments after its graph, which stays the same.
-            if module.training and not torch.compiler.is_exporting():
+            if module.training and not _is_exporting():
                 self.is_compiled, self.current = True, module
                 self._traced = (module, args, kwargs, _autocast())
             return
