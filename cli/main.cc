@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <cstdlib>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -11,5 +12,8 @@ int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
   trainrules::Console console{std::cout, std::cerr, Terminal::Of(STDOUT_FILENO),
                               Terminal::Of(STDERR_FILENO)};
-  return trainrules::RunApp(std::vector<std::string>(argv + 1, argv + argc), console);
+  const int code = trainrules::RunApp(std::vector<std::string>(argv + 1, argv + argc), console);
+  std::cout.flush();
+  // Threads that wait for a server or a disk cannot be joined, and would meet destroyed statics.
+  std::_Exit(code);
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds with Clang's sanitizers, into a folder of their own, and runs the tests or the fuzzers.
-# Usage: sanitized.sh CLANG test-sanitized|test-threads [GOOGLETEST_ARGUMENT]...
+# Usage: sanitized.sh CLANG test-sanitized|test-threads [--build-only | GOOGLETEST_ARGUMENT...]
 #        sanitized.sh CLANG fuzz [SECONDS [TARGET]...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -10,21 +10,23 @@ mode=$2
 shift 2
 jobs=${JOBS:-$(nproc)}
 
-# The fuzzers share the build of the tests, since a second one would take as long again.
-folder=build-address
-sanitizers=address,undefined,fuzzer-no-link
-if [[ $mode == test-threads ]]; then
-  folder=build-thread
-  sanitizers=thread
-fi
+# The fuzzers have their own build, since their counters slow the tests too much for CI.
+case $mode in
+  test-sanitized) folder=build-address sanitizers=address,undefined ;;
+  test-threads) folder=build-thread sanitizers=thread ;;
+  fuzz) folder=build-fuzz sanitizers=address,undefined,fuzzer-no-link ;;
+esac
 flags="-O1 -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS -fsanitize=$sanitizers"
 flags+=" -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth -w"
 cmake -S . -B "$folder" -G Ninja -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER="$clang" \
   -DCMAKE_CXX_FLAGS="$flags" -DTRAINRULES_CUPTI=OFF --log-level=WARNING >/dev/null
 
-export UBSAN_OPTIONS=print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1
+export UBSAN_OPTIONS=print_stacktrace=1
+# One test forks a watcher, which starts threads.
+export TSAN_OPTIONS="halt_on_error=1 die_after_fork=0 suppressions='$PWD/tools/tsan.supp' ${TSAN_OPTIONS:-}"
 if [[ $mode != fuzz ]]; then
   cmake --build "$folder" --parallel "$jobs" --target trainrules_tests >&2
+  [[ ${1:-} != --build-only ]] || exit 0
   ln -sfn ../build/test-programs "$folder/test-programs"
   exec tools/run_tests.sh "$folder" "$@"
 fi

@@ -7,6 +7,8 @@
 #include "cli/config/config.h"
 #include "cli/config/yaml_text.h"
 #include "engine/judge.h"
+#include "readers/io/storage.h"
+#include "readers/python/call_stats.h"
 #include "readers/remote/retry.h"
 #include "tests/support/events.h"
 #include "tests/support/harness.h"
@@ -41,6 +43,14 @@ bool ReadPayloads(std::string_view input) {
     input.remove_prefix(std::min(input.size(), payload.size() + kPayloadEnd.size()));
   }
   return ReadAs(kEventFile, file);
+}
+
+bool ReadMarshalled(std::string_view input) {
+  try {
+    return !python::ParseCProfile(input).empty();
+  } catch (const ReadError&) {
+    return false;
+  }
 }
 
 bool JudgeByConfig(std::string_view text) {
@@ -120,6 +130,25 @@ std::vector<FuzzTarget> FuzzTargets() {
  "args": {"correlation": 3}},
 {"ph": "X", "cat": "kernel", "name": "gemm<\"]}\">", "pid": 0, "tid": 7, "ts": 10, "dur": 40,
  "args": {"device": 0, "stream": 7, "correlation": 3}}]})"}),
+      FileTarget(
+          "gpu", "gpu.txt",
+          {"timestamp, index, utilization.gpu [%]\n2026/03/01 08:00:00.100, 0, 97 %\n",
+           "# gpu  pwr  sm  mem\n# Idx  W  %  %\n 0  70  91  -\n 1  65  3  2\n",
+           "# TYPE DCGM_FI_DEV_GPU_UTIL gauge\nDCGM_FI_DEV_GPU_UTIL{gpu=\"0\",pod=\"a\\\"\"} 9\n",
+           "Sun Mar  1 08:00:00 2026\n+------+\n"
+           "| NVIDIA-SMI 550.54     Driver Version: 550.54  CUDA Version: 12.4 |\n"
+           "|   3  NVIDIA L4         Off | 00000000:00:03.0 Off |          0 |\n"
+           "| N/A   41C    P0  30W / 72W | 9000MiB / 23034MiB | 50%   Default |\n"}),
+      FileTarget("xplane", "host.xplane.pb",
+                 {Fixture("tf_profile/old_slow_input/plugins/profile/2026_12_25_10_08_24/"
+                          "host.xplane.pb")}),
+      FileTarget("tfprof", "run_meta_2",
+                 {Fixture("tfprof/binary/trace_2.pb"), Fixture("tfprof/text/run_meta_2"),
+                  Fixture("tfprof/dumps/profile_1")}),
+      {"cprofile",
+       {Fixture("smprofiler/framework/pytorch/cprofile/0-algo-1/train-9-stepstart-"
+                "1798193228131443.5_train-9-stepend-1798193228189412.0/python_stats")},
+       ReadMarshalled},
       {"language",
        {"value > 2 * median(previous(value), 10) or not finite",
         "if(changed(value), zscore(value, 20 steps), ema(value, 0.1)) >= -1e3 ** 2",
