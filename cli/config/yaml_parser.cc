@@ -1,7 +1,9 @@
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 
 #include "cli/config/yaml.h"
 #include "readers/text/encoding.h"
@@ -43,6 +45,36 @@ std::string ExplainSyntaxError(std::string_view text, YAML::Mark& mark) {
   return "check the indentation and brackets, and put text that starts with * or { or holds ': ' "
          "in quotes";
 }
+
+// At a comma outside any brackets, yaml-cpp finds empty documents for ever.
+class ProgressGuard : public YAML::EventHandler {
+ public:
+  static void Check(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    for (ProgressGuard guard; parser.HandleNextDocument(guard);) {
+    }
+  }
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+
+  void OnDocumentStart(Mark mark) override {
+    if (mark.pos == last_start_) throw YAML::Exception(mark, "this belongs to no list or mapping");
+    last_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+  int last_start_ = -1;
+};
 
 class Converter {
  public:
@@ -123,6 +155,7 @@ Yaml ParseYaml(std::string name, std::string_view bytes, Origins& origins) {
   }
   std::vector<YAML::Node> documents;
   try {
+    ProgressGuard::Check(text);
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
     // Its own guard on depth has this text, and a type that the library does not export.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "model/text.h"
 #include "readers/profiles/run_folder.h"
@@ -39,6 +40,10 @@ class TfprofReader : public WholeFileReader {
 
  private:
   Progress OnContent(std::string_view bytes, bool is_complete, Batch& batch) override {
+    if (encoding_ != Encoding::kProfile && !is_complete && !HasSettled(bytes.size())) {
+      batch.wants_another_look = true;
+      return Progress::kWaiting;
+    }
     tfprof::Capture capture = Parse(bytes);
     if (capture.nodes.empty()) throw ReadError("it holds no operation");
     if (capture.may_lack_parts && !is_complete) throw ReadError("it is unfinished");
@@ -50,6 +55,13 @@ class TfprofReader : public WholeFileReader {
       tfprof::Report(capture, path(), worker_, context().series, batch);
     }
     return Progress::kDone;
+  }
+
+  // A RunMetadata that is cut between two fields looks whole.
+  bool HasSettled(size_t size) {
+    constexpr int kIdleLooksToEnd = 5;
+    idle_looks_ = std::exchange(last_size_, size) == size ? idle_looks_ + 1 : 0;
+    return idle_looks_ > kIdleLooksToEnd;
   }
 
   tfprof::Capture Parse(std::string_view bytes) const {
@@ -84,6 +96,8 @@ class TfprofReader : public WholeFileReader {
   Encoding encoding_;
   fs::path earlier_;
   std::string worker_;
+  size_t last_size_ = 0;
+  int idle_looks_ = 0;
 };
 
 class TfprofFormat : public Format {

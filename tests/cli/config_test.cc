@@ -66,6 +66,8 @@ TEST_F(ConfigFile, EveryKindOfMistakeIsRefusedInItsPlace) {
            {"rules:\n  - {name: r, when: finite, select: {regex: 'a(b'}}", "2:49",
             "not a regular expression"},
            {"rules:\n  - name: r\n    select: {name: *attn*}", "3:20", "in quotes"},
+           {"{\"packs\": []},", "1:14", "belongs to no list or mapping"},
+           {"packs: []\n---\n, x", "3:1", "belongs to no list or mapping"},
            {"a: &a [*a]", "1:4", "nested over 32 deep"},
            {"packs: []\n---\npacks: []", "3:1", "single YAML document"}}) {
     const CliResult result = Cli({"check", Write(text)});

@@ -25,6 +25,11 @@ bool ReadAs(std::string_view name, std::string_view input) {
   const std::string path = folder.Write(name, input);
   const std::string whole = DumpWhen(path, {});
   const std::string grown = DumpWhen(path, {.most_bytes = 1 + input.size() / 4, .seed = 1});
+  // How much ISA-L gives before it meets a bad code depends on where its input was cut.
+  const auto is_bad_gzip = [](const std::string& dump) {
+    return dump.find("the gzip data is damaged") != std::string::npos;
+  };
+  if (is_bad_gzip(whole) && is_bad_gzip(grown)) return false;
   if (whole != grown) throw std::logic_error("whole:\n" + whole + "\nin pieces:\n" + grown);
   return whole.starts_with('{');
 }

@@ -37,6 +37,15 @@ std::string Field(int number, const std::string& content) {
   return bytes + static_cast<char>(length) + content;
 }
 
+TEST(Tfprof, ARunMetadataThatArrivesInPiecesIsReadToItsEnd) {
+  const TempDir dir;
+  const std::string path = dir.Write("run_meta_2", ReadFile(Fixture("text/run_meta_2")) +
+                                                       std::string(50'000, '\n') + "not a field");
+  const std::string whole = DumpWhen(path, {});
+  EXPECT_THAT(whole, HasSubstr("it is cut off"));
+  EXPECT_EQ(DumpWhen(path, {.most_bytes = 20'000, .seed = 1}), whole);
+}
+
 TEST(Tfprof, ScopesAgreeWithTfprofsOwnView) {
   for (const char* name : {"dumps", "dumps/profile_2", "events"}) {
     SCOPED_TRACE(name);
@@ -181,7 +190,7 @@ class NeverComplete : public Storage {
   uint64_t most_;
 };
 
-// The profiles that one turn of each file's reader gives.
+// The profiles that each file's reader gives in one turn, and in those that it asks for.
 size_t ProfilesWhileGrowing(const std::string& path, uint64_t most_bytes = UINT64_MAX) {
   const Discovery found = Discover({{path}}, [](const std::string&, Origin&) { return false; });
   const NeverComplete storage(most_bytes);
@@ -190,7 +199,10 @@ size_t ProfilesWhileGrowing(const std::string& path, uint64_t most_bytes = UINT6
   const ReadContext context{storage, pool, series};
   Batch batch;
   for (const StreamPlan& stream : found.runs.at(0).streams) {
-    stream[0].open(context, stream[0].origin)->Read(1 << 20, batch);
+    const auto reader = stream[0].open(context, stream[0].origin);
+    do {
+      reader->Read(1 << 20, batch);
+    } while (std::exchange(batch.wants_another_look, false));
   }
   EXPECT_TRUE(batch.problems.empty());
   return batch.profiles.size();
