@@ -7,6 +7,7 @@
 #include "cli/config/config.h"
 #include "cli/config/yaml_text.h"
 #include "engine/judge.h"
+#include "readers/io/gzip.h"
 #include "readers/io/storage.h"
 #include "readers/python/call_stats.h"
 #include "readers/remote/retry.h"
@@ -19,6 +20,16 @@ namespace {
 constexpr std::string_view kEventFile = "events.out.tfevents.1.host";
 constexpr std::string_view kPayloadEnd = "\xFE\xED";
 
+bool HasBadGzipCode(const std::string& path) {
+  try {
+    std::string bytes;
+    Gunzip(StreamFile(LocalStorage(), path))->FillTo(SIZE_MAX, bytes);
+    return false;
+  } catch (const ReadError& error) {
+    return std::string_view(error.what()).starts_with("the gzip data is damaged");
+  }
+}
+
 // Reads the input as a file of that name, whole and as it grows, which must come to the same.
 bool ReadAs(std::string_view name, std::string_view input) {
   static const TempDir folder;
@@ -26,10 +37,7 @@ bool ReadAs(std::string_view name, std::string_view input) {
   const std::string whole = DumpWhen(path, {});
   const std::string grown = DumpWhen(path, {.most_bytes = 1 + input.size() / 4, .seed = 1});
   // How much ISA-L gives before it meets a bad code depends on where its input was cut.
-  const auto is_bad_gzip = [](const std::string& dump) {
-    return dump.find("the gzip data is damaged") != std::string::npos;
-  };
-  if (is_bad_gzip(whole) && is_bad_gzip(grown)) return false;
+  if (whole != grown && StartsLikeGzip(input) && HasBadGzipCode(path)) return false;
   if (whole != grown) throw std::logic_error("whole:\n" + whole + "\nin pieces:\n" + grown);
   return whole.starts_with('{');
 }
