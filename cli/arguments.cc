@@ -54,7 +54,8 @@ void CheckValues(const Option& option, const std::vector<std::string>& values) {
   for (const std::string& value : values) {
     if (value.empty()) FailUsage("--" + LongName(option) + " is empty");
     if (IsRemote(value) && NamesLocalPath(option)) {
-      FailUsage("--" + LongName(option) + " takes a local path", "nothing is written to a bucket");
+      FailUsage("--" + LongName(option) + " takes a local path",
+                "only data, configs and baselines can be in a bucket");
     }
     if (option.choices.empty() || std::ranges::count(option.choices, value) > 0) continue;
     FailUsage(fmt::format("--{} cannot be '{}'", LongName(option), value),

@@ -28,8 +28,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   trainrules_install_generated(schema ${data}/trainrules config.schema.json)
 endif()
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT manual)
-install(DIRECTORY docs configs DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS
-        COMPONENT manual)
+install(DIRECTORY docs configs examples rules DESTINATION ${CMAKE_INSTALL_DOCDIR}
+        USE_SOURCE_PERMISSIONS COMPONENT manual PATTERN __pycache__ EXCLUDE)
 
 # Each layer is trainrules::FOLDER, and trainrules::trainrules is all of them.
 set(include ${CMAKE_INSTALL_INCLUDEDIR}/trainrules)

@@ -31,9 +31,9 @@ rules:
     parallel_lists: [token_values, token_thresholds_percent]
   TreeDepth: {use: sagemaker/tree_depth}
   FeatureImportanceOverweight: {use: sagemaker/feature_importance_overweight}
-  SimilarAcrossRuns: {missing: comparing runs is not supported yet}
+  SimilarAcrossRuns: {missing: pass the other trial as --baseline for similar_across_runs}
   StalledTrainingRule: {use: sagemaker/stalled_training, required: false}
-  CreateXgboostReport: {missing: reports are not supported yet}
+  CreateXgboostReport: {missing: that report is not made; --html makes another}
 
   LowGPUUtilization: {use: sagemaker/low_gpu_utilization, required: false}
   BatchSize: {use: sagemaker/batch_size, required: false}
@@ -49,7 +49,7 @@ rules:
   ProfilerReport:
     runs: [LowGPUUtilization, BatchSize, CPUBottleneck, IOBottleneck, GPUMemoryIncrease, LoadBalancing,
            StepOutlier, MaxInitializationTime, Dataloader, OverallSystemUsage]
-    missing: its rules are imported one by one, but the report itself is not supported yet
+    missing: its rules are imported one by one, and --html makes a report
 
 # Parameters that have no use here, and why.
 needless_parameters:

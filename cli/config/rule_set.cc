@@ -129,6 +129,8 @@ RuleSpec RuleSet::Used(const Yaml& entry, const Yaml& use) {
   }
   if (name == kDamagedInput) entry.AllowKeys({"use", "enabled", "severity"});
   RuleSpec spec = is_of_pack_file ? of_pack_files_[name] : LoadBuiltinRule(name, origins_);
+  // If the user's selector matches nothing, that is the thing to say, and not what to log.
+  if (entry.Find("select") != nullptr) spec.needs.clear();
   reader_.Adjust(entry, spec);
   return spec;
 }

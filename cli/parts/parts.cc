@@ -12,6 +12,7 @@
 #include "model/baseline.h"
 #include "model/format.h"
 #include "model/text.h"
+#include "readers/follow/file_stamp.h"
 #include "readers/io/crc32c.h"
 #include "readers/io/sealed.h"
 #include "readers/remote/paths.h"
@@ -60,10 +61,29 @@ uint32_t SettingsChecksum(const Config& config, Origins& origins) {
   return checksum;
 }
 
+// Tells a file from an earlier one of its name without reading it all. A local file's time is left
+// out, since a copy on another machine has its own.
+std::string Fingerprint(const fs::path& path) {
+  constexpr uint64_t kEndBytes = 4096;
+  if (IsRemote(path)) {
+    const FileStamp stamp = FileStamp::Of(path);
+    return fmt::format("{} {}", stamp.size, stamp.modified_ns);
+  }
+  try {
+    const auto file = LocalStorage().Open(path);
+    return std::to_string(file->size()) + file->ReadString(0, kEndBytes) +
+           file->ReadString(file->size() - std::min(file->size(), kEndBytes), kEndBytes);
+  } catch (const ReadError& error) {
+    return error.what();
+  }
+}
+
 uint32_t FilesChecksum(const RunPlan& run) {
   uint32_t checksum = 0;
   for (const StreamPlan& stream : run.streams) {
-    for (const FilePlan& file : stream) checksum = Crc32c(file.relative_path + '\0', checksum);
+    for (const FilePlan& file : stream) {
+      checksum = Crc32c(file.relative_path + '\0' + Fingerprint(file.path), checksum);
+    }
   }
   return checksum;
 }

@@ -107,12 +107,14 @@ std::vector<std::string> Expectation::Differences(const Judgement& judgement) co
     differences.emplace_back("expected no_data, but a rule judged the series and passed them");
   }
   // Silence from a rule that never ran shows nothing.
-  if (!no_data_ && !judgement.run.judged) {
-    for (const RuleOutcome& rule : judgement.rules) {
+  if (no_data_) return differences;
+  for (const RuleOutcome& rule : judgement.rules) {
+    const bool is_owed = !judgement.run.judged || (rule.required && alerts_.empty());
+    if (is_owed && rule.status == RuleOutcome::Status::kNoData) {
       differences.push_back(rule.name + " had no data: " + rule.why);
     }
-    if (judgement.rules.empty()) differences.emplace_back("no rule is switched on");
   }
+  if (judgement.rules.empty()) differences.emplace_back("no rule is switched on");
   return differences;
 }
 

@@ -73,6 +73,8 @@ def _parse(words: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
         parser.error("name a config, or files or folders of data")
     if any(word.split("=")[0] in ("--part", "--merge") for word in arguments):
         parser.error("--part and --merge are given by this command; did you mean --parts?")
+    if any(word.split("=")[0] == "--html" for word in arguments):
+        parser.error("--html needs all the data in one process; use `rules run` for it")
     return options, arguments
 
 

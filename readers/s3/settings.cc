@@ -13,6 +13,7 @@
 #include "readers/io/storage.h"
 #include "readers/remote/paths.h"
 #include "readers/remote/retry.h"
+#include "readers/text/encoding.h"
 
 namespace trainrules::s3 {
 namespace {
@@ -42,7 +43,7 @@ std::string SectionName(std::string_view line) {
 // Returns whether the file has the section.
 bool ReadSection(const std::string& path, const std::string& wanted, Values& values) {
   if (IsRemote(path) || !IsFile(path)) return false;
-  std::istringstream lines(ReadSmallFile(path));
+  std::istringstream lines(DecodeText(ReadSmallFile(path)));
   bool has_section = false;
   bool is_inside = false;
   std::string parent;

@@ -63,9 +63,9 @@ Progress MessageFile::Read(uint64_t budget, Batch& batch, const OnField& on_fiel
     }
     if (header.size + header.length > file->size() - offset_) return cut_off();
     try {
-      at_last_field_ =
-          header.has_length &&
-          on_field(header.number, file->ReadString(offset_ + header.size, header.length));
+      if (header.has_length) {
+        on_field(header.number, file->ReadString(offset_ + header.size, header.length));
+      }
     } catch (const protozero::exception&) {
       problems_.Damage(batch, offset_, "this part of the profile is damaged, and was not all read");
       is_whole_ = false;
@@ -73,7 +73,7 @@ Progress MessageFile::Read(uint64_t budget, Batch& batch, const OnField& on_fiel
     offset_ += header.size + header.length;
     batch.bytes += header.size + header.length;
   }
-  const bool is_done = file->complete() || at_last_field_ || ++idle_calls_ > kIdleCallsToEnd;
+  const bool is_done = file->complete() || ++idle_calls_ > kIdleCallsToEnd;
   batch.wants_another_look = !is_done;
   return is_done ? Progress::kDone : Progress::kWaiting;
 }

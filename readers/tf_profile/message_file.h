@@ -12,15 +12,14 @@ namespace trainrules::tf_profile {
 // Reads a file that is one protobuf message with no framing, a top-level field at a time.
 class MessageFile {
  public:
-  // Is given each field that has a length. It may throw protozero::exception, and returns whether
-  // the field is one that comes last.
-  using OnField = std::function<bool(uint32_t number, std::string_view bytes)>;
+  // Is given each field that has a length. It may throw protozero::exception.
+  using OnField = std::function<void(uint32_t number, std::string_view bytes)>;
 
   MessageFile(std::filesystem::path path, const Storage& storage)
       : path_(std::move(path)), storage_(storage), problems_(path_) {}
 
   // Nothing in a message marks its end. While the file may grow, it is taken as finished when it
-  // ends with a field that comes last, or with any field for several calls in a row.
+  // ends with a whole field for several calls in a row.
   Progress Read(uint64_t budget, Batch& batch, const OnField& on_field);
 
   bool is_whole() const { return is_whole_; }
@@ -33,7 +32,6 @@ class MessageFile {
   ProblemLog problems_;
   uint64_t offset_ = 0;
   int idle_calls_ = 0;
-  bool at_last_field_ = false;
   bool is_whole_ = true;
 };
 

@@ -80,7 +80,6 @@ class BinaryTraceReader : public Reader {
         file_.Read(budget, batch, [&](uint32_t field, std::string_view bytes) {
           if (field == kTraceDevice) AddDevice(bytes);
           if (field == kTraceEvent) AddEvent(bytes);
-          return false;
         });
     capture_.is_read = progress == Progress::kDone;
     capture_.is_whole = file_.is_whole();

@@ -155,7 +155,6 @@ class XSpaceReader : public Reader {
               capture_.remarks.size() < kMostRemarks) {
             capture_.remarks.push_back("The profiler reported: " + std::string(bytes));
           }
-          return field == kSpaceHost;
         });
     if (progress != Progress::kDone) return progress;
     if (broken_ > 0) {

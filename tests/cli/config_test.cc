@@ -34,6 +34,12 @@ TEST_F(ConfigFile, AnErrorShowsFileLineColumnCaretAndSuggestion) {
                             "   = did you mean 'when'?\n");
 }
 
+TEST_F(ConfigFile, ASelectorThatLeavesABuiltInNothingIsNamed) {
+  const std::string config =
+      Write("sources: [run]\nrules: [{use: non_finite, select: {name: los}}]");
+  EXPECT_THAT(Cli({"run", config}).out, HasSubstr("non_finite: no series matches"));
+}
+
 TEST_F(ConfigFile, EveryKindOfMistakeIsRefusedInItsPlace) {
   const std::string rule = "rules:\n  - name: r\n    select: {name: loss}\n";
   const std::string valid = rule + "    when: value > 1\n";

@@ -89,6 +89,15 @@ TEST_F(Packs, ARuleTestFailsOnEveryKindOfDifference) {
   }
 }
 
+TEST_F(Packs, ARuleTestOfSilenceFailsIfOnlyOtherRulesHadData) {
+  const CliResult result =
+      Cli({"test", dir.Write("own.test.yaml",
+                             "rules: [{name: own, select: {name: z_loss}, when: value > 0}]\n"
+                             "tests: [{name: t, series: {loss: [3, 2]}, expect: []}]")});
+  EXPECT_EQ(result.code, 1);
+  EXPECT_THAT(result.out, HasSubstr("own had no data"));
+}
+
 TEST_F(Packs, AWrongRuleTestIsRefusedInItsPlace) {
   const std::string start = "tests:\n  - {name: t, expect: [], ";
   for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{

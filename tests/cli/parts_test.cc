@@ -117,10 +117,12 @@ TEST_F(Parts, CarryComparisonsAndGiveTheSameJunit) {
 }
 
 TEST_F(Parts, AreNotJudgedAgain) {
-  Split(2);
-  for (int run = 0; run < 5; ++run) Log(run, {3, 2, 1});
-  EXPECT_EQ(Run({}).code, 0);
-  EXPECT_EQ(Run({"--merge", parts}).code, 1);
+  Split(1);
+  Part part = DecodePart(ReadFile(parts + "/1"), Version()).value();
+  for (PartRun& run : part.runs) run.judged.judgement.alerts.clear();
+  dir.Write("parts/1", EncodePart(part));
+  EXPECT_EQ(Run({}).code, 1);
+  EXPECT_EQ(Run({"--merge", parts}).code, 0);
 }
 
 TEST_F(Parts, ThatAreLostOrOutOfDateCostOnlyTime) {
@@ -137,6 +139,13 @@ TEST_F(Parts, ThatAreLostOrOutOfDateCostOnlyTime) {
   Log(5, {NAN});
   EXPECT_THAT(ExpectSameAsWhole(),
               HasSubstr("2 runs, or saw other files; judging here from 'lr_1'"));
+}
+
+TEST_F(Parts, OfAnEarlierSweepWithTheSameNamesDoNotVouchForThisOne) {
+  Split(2);
+  Log(1, {3, 2, NAN});
+  Log(3, {3, 2, 1, NAN});
+  EXPECT_THAT(ExpectSameAsWhole(), HasSubstr("2 runs, or saw other files"));
 }
 
 TEST_F(Parts, OfOtherSettingsOrReleasesAreRefused) {

@@ -58,6 +58,8 @@ class S3Credentials : public ::testing::Test {
 TEST_F(S3Credentials, ComeFromProfilesWithTheirEndpointAndRegion) {
   rig.home.Write(".aws/credentials", "# mine\n[default]\n" + KeysAsIni());
   EXPECT_EQ(Outcome(), "read");
+  rig.home.Write(".aws/credentials", "\xEF\xBB\xBF[default]\n" + KeysAsIni());
+  EXPECT_EQ(Outcome(), "read");
 
   rig.environment["AWS_PROFILE"] = "team";
   EXPECT_THAT(Outcome(), HasSubstr("there is no profile 'team'"));
