@@ -35,7 +35,8 @@ bool ReadAs(std::string_view name, std::string_view input) {
   static const TempDir folder;
   const std::string path = folder.Write(name, input);
   const std::string whole = DumpWhen(path, {});
-  const std::string grown = DumpWhen(path, {.most_bytes = 1 + input.size() / 4, .seed = 1});
+  // With smaller pieces, many looks in a row find nothing new, which counts as the end.
+  const std::string grown = DumpWhen(path, {.most_bytes = 16 + input.size() / 4, .seed = 1});
   // How much ISA-L gives before it meets a bad code depends on where its input was cut.
   if (whole != grown && StartsLikeGzip(input) && HasBadGzipCode(path)) return false;
   if (whole != grown) throw std::logic_error("whole:\n" + whole + "\nin pieces:\n" + grown);
